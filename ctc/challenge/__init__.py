@@ -1,0 +1,1 @@
+"""What is particular to the Cell Tracking Challenge: its datasets and its leaderboard."""

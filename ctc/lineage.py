@@ -1,0 +1,61 @@
+"""The lineage: which tracks exist, when, and who their parents are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Track(NamedTuple):
+    """One line of a track table. The label is in every frame from `begin` to `end`."""
+
+    label: int
+    begin: int
+    end: int
+    parent: int = 0
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """A track with one child goes on after a gap; one with more has divided."""
+
+    tracks: tuple[Track, ...] = ()
+
+    def __iter__(self) -> Iterator[Track]:
+        return iter(self.tracks)
+
+    def __len__(self) -> int:
+        return len(self.tracks)
+
+    @cached_property
+    def divisions(self) -> tuple[tuple[Track, tuple[Track, ...]], ...]:
+        """Each mother with her daughters."""
+        children = defaultdict(list)
+        for track in self:
+            children[track.parent].append(track)
+        return tuple((t, tuple(children[t.label])) for t in self if len(children[t.label]) > 1)
+
+    def table(self) -> np.ndarray:
+        """One row `label, begin, end, parent` per track."""
+        return np.array(self.tracks, dtype=np.int64).reshape(-1, 4)
+
+
+def lineage_of_links(frame: np.ndarray, previous: np.ndarray) -> tuple[Lineage, np.ndarray]:
+    """The lineage of detections given in frame order, and each detection's track label.
+
+    `previous[i]` is the detection that `i` follows, or -1. A division or a gap starts a new track.
+    """
+    linked = previous >= 0
+    successors = np.bincount(previous[linked], minlength=len(frame))
+    continues = linked & (successors[previous] == 1) & (frame[previous] == frame - 1)
+    first = np.where(continues, previous, np.arange(len(frame)))
+    while not np.array_equal(further := first[first], first):
+        first = further
+    starts, index, lengths = np.unique(first, return_inverse=True, return_counts=True)
+    label = index + 1
+    parents = np.where(linked[starts], label[previous[starts]], 0)
+    rows = np.column_stack([label[starts], frame[starts], frame[starts] + lengths - 1, parents])
+    return Lineage(tuple(map(Track._make, rows.tolist()))), label

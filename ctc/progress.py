@@ -1,0 +1,23 @@
+"""Progress bars and notices, on standard error."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+log = logging.getLogger("ctc")
+
+
+def bar(task: str, total: int, unit: str = "frame") -> tqdm:
+    """A bar that appears once the work has taken a second."""
+    return tqdm(desc=task, total=total, unit=unit, delay=1, mininterval=0.5, leave=False)
+
+
+def progress(items: Iterable[T], task: str, total: int, unit: str = "frame") -> Iterator[T]:
+    with bar(task, total, unit) as shown:
+        for item in items:
+            yield item
+            shown.update()

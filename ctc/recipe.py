@@ -1,0 +1,125 @@
+"""Recipes: the settings of a model, as TOML that a person can edit."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+
+from ctc.errors import InputError
+from ctc.shipped import MODELS
+
+GENERAL = "general"
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SegmentSettings(_Settings):
+    resize: float = Field(default=1.0, ge=0.05, le=8)
+    marker_threshold: float = Field(default=0.5, gt=0, lt=1)
+    mask_threshold: float = Field(default=0.5, gt=0, lt=1)
+    min_area: int = Field(default=10, ge=0)
+
+
+class TrackSettings(_Settings):
+    """Lengths are in pixels. Those left out are estimated from the movie."""
+
+    costs: Literal["learned", "iou"] = "learned"
+    weights: Path | None = None  # of the learned costs; the shipped ones if left out
+    cell_size: float | None = Field(default=None, gt=0)
+    step: float | None = Field(default=None, gt=0)
+    gate: float | None = Field(default=None, gt=0)
+    spacing: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1, 1, 1)  # z, y, x
+    max_gap: int = Field(default=3, ge=0, le=50)
+    drift: bool = True
+    repairs: tuple[Literal["remove", "rejoin", "fill", "split"], ...] = (
+        "remove",
+        "rejoin",
+        "fill",
+        "split",
+    )
+
+
+class TrainSettings(_Settings):
+    patch: int = Field(default=128, ge=64, le=2048, multiple_of=32)
+    batch: int = Field(default=12, ge=1, le=1024)
+    epochs: int = Field(default=50, ge=1)
+    learning_rate: float = Field(default=2e-3, gt=0)
+    weight_decay: float = Field(default=0.02, ge=0)
+    schedule: Literal["cosine", "constant"] = "cosine"
+    min_scale: float = Field(default=0.7, ge=0.1, le=1)
+    max_scale: float = Field(default=1.5, ge=1, le=10)
+    distort: bool = True
+    linker_steps: int = Field(default=300, ge=20)
+
+
+class Recipe(_Settings):
+    version: Literal[1] = 1
+    network: Literal["lean", "paper"] = "lean"
+    weights: Path | None = None
+    segment: SegmentSettings = SegmentSettings()
+    track: TrackSettings = TrackSettings()
+    train: TrainSettings = TrainSettings()
+
+
+def find_recipe(model: str | Path | None = None, dataset: str = "") -> Path:
+    """`model` is a recipe file, a model folder or the name of a shipped recipe.
+
+    A folder gives its recipe for `dataset` if it has one, and otherwise its general one.
+    """
+    known = sorted(path.stem for path in MODELS.glob("*.toml"))
+    path = Path(model or MODELS)
+    if path.is_file():
+        return path
+    for name in (dataset, GENERAL):
+        if (path / f"{name}.toml").is_file():
+            return path / f"{name}.toml"
+    if str(model) in known:
+        return MODELS / f"{model}.toml"
+    raise InputError(
+        f"{model}: not a recipe file, a folder with {GENERAL}.toml, or one of {', '.join(known)}"
+    )
+
+
+def read_recipe(path: Path) -> Recipe:
+    """A recipe names its weights relative to itself."""
+    try:
+        recipe = _checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not a TOML recipe in UTF-8 ({error})") from error
+    files = (each and path.parent / each for each in (recipe.weights, recipe.track.weights))
+    return with_weights(recipe, *files)
+
+
+def with_settings(recipe: Recipe, settings: dict[str, object]) -> Recipe:
+    """Overrides keys of `[segment]` and `[track]`. None leaves a key as it is."""
+    tables = recipe.model_dump()
+    for key, value in settings.items():
+        if value is not None:
+            tables["segment" if key in SegmentSettings.model_fields else "track"][key] = value
+    return _checked(tables, "options")
+
+
+def _checked(tables: dict[str, object], source: str) -> Recipe:
+    try:
+        return Recipe.model_validate(tables)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))}: "
+            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+        raise InputError(f"{source}: {'; '.join(faults)}") from error
+
+
+def with_weights(recipe: Recipe, network: Path | None, linker: Path | None) -> Recipe:
+    track = recipe.track.model_copy(update={"weights": linker})
+    return recipe.model_copy(update={"weights": network, "track": track})
+
+
+def write_recipe(recipe: Recipe, path: Path) -> None:
+    """Writes every setting, so that the model does not depend on later defaults."""
+    path.write_text(tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True)), "utf-8")

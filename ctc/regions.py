@@ -1,0 +1,150 @@
+"""A mask as runs of pixels: small to keep, quick to compare, and the same in 2D and 3D."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_LABEL = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Run `i` covers the flat positions `start[i]:stop[i]` of one row, for region `owner[i]`.
+
+    Regions are numbered from 0 in the order of their `labels`, so no array is sized by a label.
+    """
+
+    shape: tuple[int, ...]
+    labels: np.ndarray
+    owner: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+
+    @classmethod
+    def of(cls, mask: np.ndarray) -> "Regions":
+        flat = mask.ravel()
+        changes = np.ones(flat.size + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
+        changes[:: mask.shape[-1]] = True
+        cuts = np.flatnonzero(changes)
+        values = flat[cuts[:-1]]
+        runs = np.flatnonzero(values)
+        labels, owner = np.unique(values[runs], return_inverse=True)
+        return cls(mask.shape, labels.astype(np.int64), owner, cuts[runs], cuts[runs + 1])
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        return self.total(self.stop - self.start)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """The coordinates of each run's first pixel."""
+        return np.column_stack(np.unravel_index(self.start, self.shape))
+
+    @cached_property
+    def middles(self) -> np.ndarray:
+        """The coordinates of each run's middle."""
+        middles = self.corners.astype(float)
+        middles[:, -1] += (self.stop - self.start - 1) / 2
+        return middles
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        sums = [self.total(axis * (self.stop - self.start)) for axis in self.middles.T]
+        return np.column_stack(sums) / self.areas[:, None]
+
+    def total(self, per_run: np.ndarray) -> np.ndarray:
+        return np.bincount(self.owner, per_run, len(self))
+
+    def pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The flat position and the region of every pixel."""
+        run, position = ranges(self.start, self.stop)
+        return position, self.owner[run]
+
+    def paint(self, values: np.ndarray) -> np.ndarray:
+        """An image of the type of `values`, which has one value per region."""
+        cuts = np.column_stack([self.start, self.stop]).ravel()
+        fills = np.zeros(len(cuts) + 1, values.dtype)
+        fills[1::2] = values[self.owner]
+        lengths = np.diff(cuts, prepend=0, append=math.prod(self.shape))
+        return np.repeat(fills, lengths).reshape(self.shape)
+
+    def select(self, kept: np.ndarray) -> "Regions":
+        """Only the regions where `kept` is true."""
+        runs = kept[self.owner]
+        owner = (np.cumsum(kept) - 1)[self.owner[runs]]
+        return Regions(self.shape, self.labels[kept], owner, self.start[runs], self.stop[runs])
+
+    def moved(self, offsets: np.ndarray) -> "Regions":
+        """Each region moved by its own offset, and cut at the frame's edge. They may overlap."""
+        corners = self.corners + np.rint(offsets).astype(int)[self.owner]
+        rows, x = corners[:, :-1], corners[:, -1]
+        begin, end = np.maximum(x, 0), np.minimum(x + self.stop - self.start, self.shape[-1])
+        seen = (begin < end) & ((rows >= 0) & (rows < self.shape[:-1])).all(axis=1)
+        row = np.ravel_multi_index(tuple(rows[seen].T), self.shape[:-1]) * self.shape[-1]
+        return Regions(
+            self.shape, self.labels, self.owner[seen], row + begin[seen], row + end[seen]
+        )
+
+    def __add__(self, other: "Regions") -> "Regions":
+        """These regions and then the others. They may overlap."""
+        return Regions(
+            self.shape,
+            np.append(self.labels, other.labels),
+            np.append(self.owner, other.owner + len(self)),
+            np.append(self.start, other.start),
+            np.append(self.stop, other.stop),
+        )
+
+
+class Overlaps(NamedTuple):
+    """The pairs of regions that share pixels, sorted."""
+
+    first: np.ndarray
+    second: np.ndarray
+    pixels: np.ndarray
+
+
+def overlaps(first: Regions, second: Regions) -> Overlaps:
+    """The regions of `first` may overlap each other; `second` must come from one mask."""
+    low = np.searchsorted(second.stop, first.start, side="right")
+    a, b = ranges(low, np.searchsorted(second.start, first.stop))
+    shared = np.minimum(first.stop[a], second.stop[b]) - np.maximum(first.start[a], second.start[b])
+    pairs, pair = np.unique(first.owner[a] << 32 | second.owner[b], return_inverse=True)
+    return Overlaps(pairs >> 32, pairs & MAX_LABEL, np.bincount(pair, shared))
+
+
+def hosts(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:
+    """For each region of `first`, the one of `second` that covers over half of it, or -1.
+
+    Also gives the number of pixels that the two share.
+    """
+    a, b, pixels = overlaps(first, second)
+    most = 2 * pixels > first.areas[a]
+    host, shared = np.full(len(first), -1), np.zeros(len(first))
+    host[a[most]], shared[a[most]] = b[most], pixels[most]
+    return host, shared
+
+
+def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All of `range(start[i], stop[i])` end to end: each value's `i`, and the values."""
+    lengths = stop - start
+    index = np.repeat(np.arange(len(start)), lengths)
+    return index, np.arange(len(index)) + np.repeat(stop - np.cumsum(lengths), lengths)
+
+
+def renumber(mask: np.ndarray) -> np.ndarray:
+    """The same regions, labelled from 1 without holes."""
+    regions = Regions.of(mask)
+    return regions.paint(np.arange(1, len(regions) + 1, dtype=np.int32))
+
+
+def diameter(area: np.ndarray | float, ndim: int = 2) -> np.ndarray:
+    """Of the disc or ball with that many pixels."""
+    return np.asarray(area / (np.pi / 4 if ndim == 2 else np.pi / 6)) ** (1 / ndim)
