@@ -1,0 +1,1 @@
+"""The challenge's measures, and its rules for a valid result."""

@@ -1,0 +1,5 @@
+import sys
+
+from ctc.cli import main
+
+main(["evaluate", *sys.argv[1:]])

@@ -1,0 +1,38 @@
+"""Turns marked errors into rows that say where to look."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ctc.evaluate.aogm import COSTS, IN_TRUTH, Marks
+from ctc.evaluate.matching import Matching
+
+
+class Mistake(NamedTuple):
+    """FN and EA have the truth's labels, and the other kinds the result's."""
+
+    kind: str
+    frame: int
+    label: int
+    position: tuple[float, ...]  # the cell's centre, ([z,] y, x)
+    cost: float
+    from_frame: int | None = None  # where an edge comes from
+    from_label: int | None = None
+
+
+def list_mistakes(
+    errors: dict[str, Marks], matching: Matching, true_centres: np.ndarray, own_centres: np.ndarray
+) -> list[Mistake]:
+    """In frame order."""
+    rows = []
+    for kind, marks in errors.items():
+        nodes = matching.truth if kind in IN_TRUTH else matching.result
+        centres = true_centres if kind in IN_TRUTH else own_centres
+        for i, node in enumerate(marks.nodes):
+            ends = [node] if marks.origins is None else [node, marks.origins[i]]
+            frame, label, *origin = [
+                int(v[end]) for end in ends for v in (nodes.frame, nodes.label)
+            ]
+            position = tuple(centres[node].round(1).tolist())
+            rows.append(Mistake(kind, frame, label, position, COSTS[kind], *origin))
+    return sorted(rows, key=lambda row: row.frame)
