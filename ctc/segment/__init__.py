@@ -1,0 +1,1 @@
+"""DMNet: frames to masks."""

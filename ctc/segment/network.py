@@ -1,0 +1,89 @@
+"""DMNet's marker and mask streams, on HRNet."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from segmentation_models_pytorch.decoders.unet.decoder import UnetDecoder
+from segmentation_models_pytorch.encoders import get_encoder
+from torch import Tensor, nn
+
+from ctc.errors import InputError
+
+STRIDE = 32  # of HRNet's coarsest branch: inputs are a multiple of it
+MARKER, MASK = 0, 1  # the output channels
+
+
+@dataclass(frozen=True)
+class Architecture:
+    shared_trunk: bool
+    hrnet: str  # timm's name
+    options: dict[str, int]  # where it departs from timm's
+    decoder: tuple[int, int, int, int]
+    imagenet: str  # timm's name for a pretrained HRNet that is at least as wide and deep
+
+
+# Stored models name these, so an entry never changes: add another.
+ARCHITECTURES = {
+    "paper": Architecture(
+        shared_trunk=False,
+        hrnet="hrnet_w32",
+        options={},
+        decoder=(256, 128, 64, 32),
+        imagenet="hrnet_w32.ms_in1k",
+    ),
+    "lean": Architecture(
+        shared_trunk=True,
+        hrnet="hrnet_w18_small",
+        options={"stem_width": 32},
+        decoder=(64, 48, 32, 16),
+        imagenet="hrnet_w18.ms_aug_in1k",
+    ),
+}
+
+
+class Trunk(nn.Sequential):
+    """HRNet, decoded to half size. Each pixel there predicts its four full-size ones."""
+
+    def __init__(self, architecture: Architecture, streams: int) -> None:
+        encoder = get_encoder(
+            f"tu-{architecture.hrnet}", in_channels=1, feature_location="", **architecture.options
+        )
+        widths = [*encoder.out_channels]
+        widths[1] = encoder.model.conv1.out_channels  # timm reports 64 whatever the stem's width
+        super().__init__(
+            encoder,
+            UnetDecoder(widths, architecture.decoder, n_blocks=4),
+            nn.Conv2d(architecture.decoder[-1], 4 * streams, 3, padding=1),
+            nn.PixelShuffle(2),
+        )
+
+
+class DMNet(nn.Module):
+    """Z-scores `(n, 1, y, x)` to the logits of markers and masks `(n, 2, y, x)`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.architecture = ARCHITECTURES[name]
+        streams = [2] if self.architecture.shared_trunk else [1, 1]
+        self.trunks = nn.ModuleList(Trunk(self.architecture, count) for count in streams)
+
+    def forward(self, z: Tensor) -> Tensor:
+        # Linear near the noise and logarithmic above it, so dim and bright cells look alike.
+        compressed = torch.asinh(z / 2)
+        return torch.cat([trunk(compressed) for trunk in self.trunks], dim=1)
+
+    def load_weights(self, path: Path) -> None:
+        try:
+            self.load_state_dict(load_file(path))
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{path}: not a readable safetensors file ({error})") from error
+        except RuntimeError as error:
+            raise InputError(f"{path}: these weights do not fit the recipe's network") from error
+
+    def weights_file(self) -> bytes:
+        """Kernels are stored at half precision. Variances could overflow it, so vectors are not."""
+        state = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        return save({name: t.half() if t.ndim == 4 else t for name, t in state.items()})

@@ -1,0 +1,1 @@
+"""M2Track: masks to a lineage."""

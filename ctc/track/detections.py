@@ -1,0 +1,86 @@
+"""What tracking knows of each cell in each frame."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ctc.regions import Regions
+
+# The columns of `look`, all logarithms. Without images the last two are 0.
+AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(5)
+
+
+@dataclass(frozen=True)
+class Detections:
+    """One row per cell and frame, by frame and then by label. Lengths are in pixels along x."""
+
+    frame: np.ndarray
+    label: np.ndarray
+    centre: np.ndarray  # (n, ndim)
+    spread: np.ndarray  # (n, ndim, ndim): the covariance of the cell's pixels
+    look: np.ndarray  # (n, 5)
+    margin: np.ndarray  # from the centre to the frame's nearest edge in x or y
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @classmethod
+    def joined(cls, parts: list["Detections"]) -> "Detections":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def of_frame(self, frame: int) -> np.ndarray:
+        return np.arange(*np.searchsorted(self.frame, [frame, frame + 1]))
+
+    @cached_property
+    def has_intensity(self) -> bool:
+        return bool(self.look[:, CONTRAST].any())
+
+    @cached_property
+    def inverse_spread(self) -> np.ndarray:
+        return np.linalg.inv(self.spread)
+
+
+def voxel_size(ndim: int, spacing: tuple[float, ...]) -> np.ndarray:
+    return np.array(spacing, float)[-ndim:] / spacing[-1]
+
+
+def detect(
+    frame: int, regions: Regions, image: np.ndarray | None, spacing: tuple[float, ...]
+) -> Detections:
+    ndim, area = len(regions.shape), regions.areas
+    voxel = voxel_size(ndim, spacing)
+    spread = _covariance(regions) * np.outer(voxel, voxel)
+    radii = np.log(np.linalg.eigvalsh(spread)) / 2
+    look = np.zeros((len(regions), 5), np.float32)
+    look[:, AREA] = np.log(area * voxel.prod())
+    look[:, ELONGATION] = radii[:, -1] - radii[:, 0]
+    look[:, RAGGEDNESS] = radii.sum(axis=1) - look[:, AREA]
+    if image is not None:
+        look[:, CONTRAST], look[:, TEXTURE] = _intensity(regions, image)
+    in_plane = regions.centres[:, -2:]
+    margin = np.minimum(in_plane, np.subtract(regions.shape[-2:], 1) - in_plane).min(axis=1)
+    frames = np.full(len(regions), frame)
+    centre = regions.centres * voxel
+    return Detections(frames, regions.labels, centre, spread.astype(np.float32), look, margin)
+
+
+def _covariance(regions: Regions) -> np.ndarray:
+    ndim, length = len(regions.shape), regions.stop - regions.start
+    offset = regions.middles - regions.centres[regions.owner]
+    moments = np.zeros((len(regions), ndim, ndim))
+    for i, j in zip(*np.triu_indices(ndim), strict=True):
+        moments[:, i, j] = moments[:, j, i] = regions.total(length * offset[:, i] * offset[:, j])
+    moments[:, -1, -1] += regions.total(length * (length**2 - 1) / 12)
+    return moments / regions.areas[:, None, None] + np.eye(ndim) / 12  # a pixel's own extent
+
+
+def _intensity(regions: Regions, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Against the frame's median, so that gain and offset cancel between two cells."""
+    position, owner = regions.pixels()
+    background = np.median(image[..., ::8, ::8])
+    values = image.ravel()[position] - np.float64(background)
+    mean = np.bincount(owner, values, len(regions)) / regions.areas
+    power = np.bincount(owner, values**2, len(regions)) / regions.areas
+    power = np.maximum(power, 1e-12)
+    return np.log(power) / 2, np.log(np.maximum(1 - mean**2 / power, 0.01)) / 2

@@ -1,0 +1,44 @@
+"""Both levels of M2Track, from a stream of masks to a lineage."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ctc.frames.spool import Spool
+from ctc.progress import log, progress
+from ctc.recipe import TrackSettings
+from ctc.regions import Regions
+from ctc.track.costs import Costs
+from ctc.track.detections import Detections, detect, voxel_size
+from ctc.track.level1 import link_frames
+from ctc.track.level2 import link_tracklets
+from ctc.track.motion import estimate_motion
+from ctc.track.pairs import Scene
+from ctc.track.repair import Repair
+from ctc.tracking import Tracking
+
+
+def observe(
+    frames: Iterable[tuple[Regions, np.ndarray | None]], spool: Spool, settings: TrackSettings
+) -> Scene:
+    """Measures each frame's cells, with its image if there is one, and spools its mask."""
+    parts = []
+    for frame, (regions, image) in enumerate(frames):
+        parts.append(detect(frame, regions, image, settings.spacing))
+        spool.append(regions)
+    cells = Detections.joined(parts)
+    motion = estimate_motion(cells, len(spool), settings)
+    return Scene(cells, motion, voxel_size(cells.centre.shape[1], settings.spacing))
+
+
+def track(
+    scene: Scene, masks: Spool, costs: Costs, settings: TrackSettings, border: int
+) -> Tracking:
+    """Repairs change `masks` in place, and add no cell outside the field of interest."""
+    log.info(scene.motion)
+    frames = progress(masks, "linking", len(masks))
+    tracklets = link_frames(scene, frames, costs.level1, settings.max_gap)
+    links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
+    repair = Repair(scene, masks, links, border)
+    repair.apply(settings.repairs)
+    return repair.tracking()

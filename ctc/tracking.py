@@ -1,0 +1,23 @@
+"""A tracked movie: what tracking hands to writing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctc.lineage import Lineage
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """The arrays have one entry per cell and frame: by frame, then in the order of its regions."""
+
+    lineage: Lineage
+    frame: np.ndarray
+    label: np.ndarray  # the track's
+    original_label: np.ndarray  # in the masks that were linked; 0 if a repair added the cell
+    centre: np.ndarray  # ([z,] y, x), in pixels
+    confidence: np.ndarray  # of the link into this cell; NaN where there is none
+    repaired: np.ndarray
+
+    def labels_by_frame(self, frames: int) -> list[np.ndarray]:
+        return np.split(self.label, np.searchsorted(self.frame, np.arange(1, frames)))

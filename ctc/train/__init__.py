@@ -1,0 +1,1 @@
+"""Training DMNet from folders in the challenge's layout."""

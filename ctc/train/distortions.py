@@ -1,0 +1,63 @@
+"""Changes of light, focus and noise, so that a model holds on other microscopes."""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import ndimage
+from torch import Tensor
+
+from ctc.segment.normalise import PEAK
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def smooth_field(rng: np.random.Generator, channels: int, size: int, knots: int) -> Tensor:
+    """`(channels, size, size)` of about unit spread, with `knots` independent values a side."""
+    values = torch.from_numpy(rng.standard_normal((1, channels, knots, knots), np.float32))
+    return F.interpolate(values, size, mode="bicubic", align_corners=True)[0]
+
+
+def distort_intensity(rng: np.random.Generator, z: Tensor, cells: Tensor) -> Tensor:
+    """The added noise can be as strong as the contrast of the `cells`."""
+    if rng.random() < 0.3:  # dim cells beside bright ones
+        z = z * torch.exp(0.5 * smooth_field(rng, 1, len(z), knots=4)[0] - 0.2)
+    contrast = float(z[cells].abs().median()) if cells.any() else 3.0
+    if rng.random() < 0.3:
+        unit = max(contrast, 1)
+        z = z.sign() * unit * (z.abs() / unit) ** log_uniform(rng, 0.75, 1.35)
+    if rng.random() < 0.15:
+        z = torch.from_numpy(ndimage.gaussian_filter(z.numpy(), rng.uniform(0.5, 1.5)))
+    if rng.random() < 0.35:
+        strength = contrast * log_uniform(rng, 0.04, 1.2)
+        # A noisier frame would also have been divided by a larger spread.
+        z = (z + strength * _noise(rng, len(z))) / math.hypot(1, strength)
+    if rng.random() < 0.05:
+        z = -z
+    return _uneven_light(rng, z * math.exp(rng.normal(0, 0.45))).clamp(-PEAK, PEAK)
+
+
+def blank_patch(rng: np.random.Generator, size: int) -> Tensor:
+    """Nothing but noise, with targets that say so."""
+    noise = _noise(rng, size)
+    if rng.random() < 0.3:  # a camera whose offset clips the dark pixels
+        noise = (noise - rng.uniform(0, 1.5)).clamp(min=0) * 2
+    patch = torch.zeros(5, size, size)
+    patch[0], patch[-1] = _uneven_light(rng, noise * rng.uniform(0, 1.6)), 1
+    return patch
+
+
+def _noise(rng: np.random.Generator, size: int) -> Tensor:
+    noise = rng.standard_normal((size, size), np.float32)
+    if rng.random() < 0.4:  # as it looks in an enlarged frame
+        noise = ndimage.gaussian_filter(noise, rng.uniform(0.4, 1.2))
+    return torch.from_numpy(noise / noise.std() ** rng.uniform(0.3, 1))
+
+
+def _uneven_light(rng: np.random.Generator, z: Tensor) -> Tensor:
+    if rng.random() < 0.5:
+        return z
+    return z + log_uniform(rng, 0.1, 1.5) * smooth_field(rng, 1, len(z), knots=2)[0]

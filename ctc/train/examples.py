@@ -1,0 +1,44 @@
+"""Annotated frames, prepared once and held compactly for the length of a training run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ctc.regions import Regions
+from ctc.segment.normalise import z_score
+from ctc.segment.resize import resize, scaled
+from ctc.train.annotations import AnnotatedFrame
+from ctc.train.targets import GOLD_WEIGHT, merged_cells, targets_of
+
+# Spreads each target over a byte.
+TARGET_STEPS = torch.tensor([255.0, 255.0, 255.0, 255 / GOLD_WEIGHT]).view(4, 1, 1)
+
+
+@dataclass(frozen=True)
+class Example:
+    z: Tensor  # (1, y, x)
+    targets: Tensor  # (4, y, x), in the order of `Targets`, times `TARGET_STEPS`
+    zoom: float  # what is left of the resize factor: enlarging is done patch by patch
+    cells: np.ndarray  # (n, 2) centres
+    gold_cells: np.ndarray
+
+
+def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | None:
+    """None if the frame has no outlined cell."""
+    frame, plane, annotation = source.read()
+    cells = merged_cells(annotation)
+    if not cells.any():
+        return None
+    z = z_score(frame) if plane is None else z_score(frame)[plane]
+    layers = np.stack([z, *targets_of(cells, annotation, factor, border)], dtype=np.float32)
+    shrink = min(factor, 1)
+    stored = resize(torch.from_numpy(layers)[None], scaled(z.shape, shrink))[0]
+    return Example(
+        z=stored[:1].half(),
+        targets=(stored[1:] * TARGET_STEPS).round().byte(),
+        zoom=factor / shrink,
+        cells=Regions.of(cells).centres * shrink,
+        gold_cells=Regions.of(annotation.gold).centres * shrink,
+    )

@@ -1,0 +1,94 @@
+"""Fits the linker's perceptrons so that the competition between hypotheses comes out right."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ctc.progress import progress
+from ctc.track.choice import MAX_SCORE, odds
+from ctc.track.costs import LAYERS, standardised
+from ctc.train.linker_examples import Problem
+
+WIDTH = {"step": 32, "link": 64, "division": 64}
+FEATURE_NOISE, DROPOUT, WEIGHT_DECAY = 0.1, 0.1, 0.1
+SCORE_DECAY = 1e-4  # keeps scores clear of the clamp, where nothing is learned
+BATCH = 4  # problems
+
+
+class Perceptron(nn.ModuleList):
+    """The trainable twin of `LearnedCosts`' arrays."""
+
+    def __init__(self, name: str, features: np.ndarray, start: dict[str, np.ndarray]) -> None:
+        sizes = [features.shape[1], *[WIDTH[name]] * (LAYERS - 1), 1]
+        super().__init__(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes))
+        self.name = name
+        if start:
+            self.mean, self.deviation = start[f"{name}.mean"], start[f"{name}.deviation"]
+            self.load_state_dict({k: torch.tensor(start[f"{name}.{k}"]) for k in self.state_dict()})
+        else:
+            self.mean, self.deviation = features.mean(axis=0), features.std(axis=0) + 0.05
+
+    def forward(self, features: np.ndarray) -> Tensor:
+        x = torch.from_numpy(standardised(features, self.mean, self.deviation))
+        x = self[0](x + FEATURE_NOISE * torch.randn_like(x))
+        for layer in list(self)[1:]:
+            x = layer(nn.functional.dropout(x.relu(), DROPOUT))
+        return x[:, 0]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        own = {key: tensor.numpy() for key, tensor in self.state_dict().items()}
+        own |= {"mean": self.mean, "deviation": self.deviation}
+        return {f"{self.name}.{key}": array for key, array in own.items()}
+
+
+def fit_perceptrons(
+    names: list[str],
+    datasets: list[list[Problem]],
+    start: dict[str, np.ndarray],
+    steps: int,
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """A dataset's share of the batches goes with the root of its size."""
+    problems = [problem for dataset in datasets for problem in dataset]
+    sizes = [sum(problem.right.sum() + 1 for problem in dataset) for dataset in datasets]
+    share = np.concatenate(
+        [
+            [(p.right.sum() + 1) / size**0.6 for p in d]
+            for d, size in zip(datasets, sizes, strict=True)
+        ]
+    )
+    sample = [problems[i] for i in rng.choice(len(problems), 200, p=share / share.sum())]
+    networks = nn.ModuleList(
+        Perceptron(name, np.concatenate([p.features[block] for p in sample]), start)
+        for block, name in enumerate(names)
+    )
+    rate = 5e-4 if start else 5e-3
+    adam = torch.optim.AdamW(networks.parameters(), rate, weight_decay=WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(adam, rate, total_steps=steps, pct_start=0.1)
+    for _ in progress(range(steps), f"fitting {' and '.join(names)} costs", steps, "step"):
+        adam.zero_grad()
+        for index in rng.choice(len(problems), BATCH, p=share / share.sum()):
+            problem = problems[index]
+            scores = torch.cat([n(f) for n, f in zip(networks, problem.features, strict=True)])
+            _loss(problem, scores).backward()
+        nn.utils.clip_grad_norm_(networks.parameters(), 1)
+        adam.step()
+        schedule.step()
+    return {key: array for network in networks for key, array in network.arrays().items()}  # type: ignore[operator]
+
+
+def _loss(problem: Problem, scores: Tensor) -> Tensor:
+    """The cross-entropy of the probabilities, for each right hypothesis."""
+    weight = scores.double().clamp(-MAX_SCORE, MAX_SCORE).exp()
+    logits, right = odds(problem.hypotheses, weight, _total).log(), torch.from_numpy(problem.right)
+    entropy = nn.functional.binary_cross_entropy_with_logits(
+        logits, right.double(), reduction="sum"
+    )
+    return (entropy + SCORE_DECAY * scores.square().sum()) / (right.sum() + 1)
+
+
+def _total(index: np.ndarray, values: Tensor, length: int) -> Tensor:
+    size = max(length, index.max(initial=-1) + 1)
+    return values.new_zeros(size).index_add(0, torch.from_numpy(index), values)

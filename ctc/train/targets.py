@@ -1,0 +1,92 @@
+"""Turns incomplete annotation into what each stream is taught, and where it is taught nothing."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.segmentation import find_boundaries, watershed
+
+from ctc.challenge.datasets import field_of_interest
+from ctc.regions import Regions, diameter, hosts, overlaps, renumber
+from ctc.train.annotations import Annotation
+
+CORE = 0.4  # a marker is the part of its cell that is deeper than this share of the deepest point
+SEAM = 0.6  # the mask target between touching cells: still foreground, but a line for the watershed
+RIM = 0.15  # the background that is certain around an outline, in cell diameters
+PENALTY_REACH = 20  # in the network's pixels
+GOLD_WEIGHT = 3
+
+
+class Targets(NamedTuple):
+    marker: np.ndarray
+    mask: np.ndarray
+    penalty: np.ndarray
+    weight: np.ndarray
+
+
+def merged_cells(annotation: Annotation) -> np.ndarray:
+    """Gold outlines over silver ones. A silver cell that holds several markers is split."""
+    gold, silver, markers = annotation
+    silver_cells = Regions.of(silver)
+    cell, _, pixels = overlaps(silver_cells, Regions.of(gold))
+    redrawn = silver_cells.labels[cell[pixels > 0.3 * silver_cells.areas[cell]]]
+    free = (silver > 0) & (gold == 0) & ~np.isin(silver, redrawn)
+    cells = np.where(free, silver + gold.max(), gold)
+    if markers is None:
+        return renumber(cells)
+    marked, outlined = Regions.of(markers), Regions.of(cells)
+    host = hosts(marked, outlined)[0]
+    crowded = np.bincount(host[host >= 0], minlength=len(outlined)) > 1
+    boxes, offset = ndimage.find_objects(cells), cells.max()
+    for index in np.flatnonzero(crowded & (outlined.labels > gold.max())):
+        box = boxes[outlined.labels[index] - 1]
+        inside = cells[box] == outlined.labels[index]
+        seeds = markers[box] * np.isin(markers[box], marked.labels[host == index])
+        cells[box][inside] = offset + watershed(~inside, seeds, mask=inside)[inside]
+    return renumber(cells)
+
+
+def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border: int) -> Targets:
+    """`cells` comes from `merged_cells`. Cells in the `border` need not be annotated at all."""
+    foreground = cells > 0
+    edges = find_boundaries(cells, mode="inner")
+    to_edge, nearest = ndimage.distance_transform_edt(~edges, return_indices=True)
+    typical = float(diameter(np.median(np.bincount(cells.ravel())[1:])))
+    near = foreground | (to_edge <= max(RIM * typical, 2))
+
+    known = np.zeros(cells.shape, bool)
+    if annotation.markers is not None or annotation.silver.any():
+        known[field_of_interest(border)] = True
+    known |= near
+    bare = _markers_without_outline(annotation.markers, foreground)
+    if bare.any():
+        # The missing cell could be anywhere that is nearer to its marker than to an outline.
+        known &= foreground | (ndimage.distance_transform_edt(~bare) > to_edge + RIM * typical)
+
+    # Without silver to fill in around them, gold cells are all there is and need no emphasis.
+    gold = near & (annotation.gold[tuple(nearest)] > 0) & annotation.silver.any()
+    touching = find_boundaries(cells, mode="outer") & foreground
+    return Targets(
+        marker=_cores(cells) | bare,
+        mask=np.where(touching, SEAM, foreground | bare),
+        penalty=1 - np.minimum(to_edge * resize / PENALTY_REACH, 1),
+        weight=(known | bare) * np.where(gold, GOLD_WEIGHT, 1),
+    )
+
+
+def _markers_without_outline(markers: np.ndarray | None, foreground: np.ndarray) -> np.ndarray:
+    if markers is None:
+        return np.zeros_like(foreground)
+    marked = Regions.of(markers)
+    marker, _, pixels = overlaps(marked, Regions.of(foreground))
+    return marked.paint(np.bincount(marker, pixels, len(marked)) < 0.3 * marked.areas) & ~foreground
+
+
+def _cores(cells: np.ndarray) -> np.ndarray:
+    """One connected core per cell: a second would teach the watershed to split it."""
+    cores = np.zeros(cells.shape, bool)
+    for label, box in enumerate(ndimage.find_objects(cells), 1):
+        depth = ndimage.distance_transform_edt(np.pad(cells[box] == label, 1))[1:-1, 1:-1]
+        parts = ndimage.label(depth > max(CORE * depth.max(), min(1, depth.max() - 0.1)))[0]
+        cores[box] |= parts == np.bincount(parts.ravel())[1:].argmax() + 1
+    return cores

@@ -1,0 +1,1 @@
+"""Writing results in the challenge's format, whole or not at all."""

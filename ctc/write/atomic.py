@@ -1,0 +1,45 @@
+"""Files and folders that appear whole or not at all."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def write_file(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+@contextmanager
+def staged(output: Path, earlier: Callable[[Path], list[Path]]) -> Iterator[Path]:
+    """A hidden folder to write into. If all goes well, its files take the place of the `earlier`.
+
+    Other files in `output` are left alone. `earlier` lists the file that marks a whole result
+    first: it is the first to go and the last to arrive.
+    """
+    beside = output if output.is_dir() else output.parent
+    beside.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=beside) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        yield new
+        if not output.exists():
+            new.rename(output)
+            return
+        old.mkdir()
+        moves = [(path, old / path.name) for path in earlier(output)]
+        moves += [(path, output / path.name) for path in reversed(earlier(new))]
+        _move_all(moves)
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    try:
+        for source, target in moves:
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if target.exists() and not source.exists():
+                target.rename(source)
+        raise
