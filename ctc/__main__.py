@@ -1,0 +1,3 @@
+from ctc.cli import main
+
+main()
