@@ -38,6 +38,18 @@ class Lineage:
             children[track.parent].append(track)
         return tuple((t, tuple(children[t.label])) for t in self if len(children[t.label]) > 1)
 
+    def cells(self) -> dict[int, tuple[int, int]]:
+        """Each label's cell and generation. A cell keeps its first label across gaps."""
+        mothers = {mother.label for mother, _ in self.divisions}
+        found = {0: (0, 0)}
+        for label, _, _, parent in sorted(self, key=lambda track: track.begin):
+            cell, generation = found[parent]
+            found[label] = (
+                (label, generation + 1) if parent in mothers else (cell or label, generation)
+            )
+        del found[0]
+        return found
+
     def table(self) -> np.ndarray:
         """One row `label, begin, end, parent` per track."""
         return np.array(self.tracks, dtype=np.int64).reshape(-1, 4)

@@ -61,9 +61,10 @@ def read_image(path: Path) -> np.ndarray:
             with tifffile.TiffFile(path) as tiff:
                 axes, image = _checked_axes(path, tiff)[0], tiff.asarray(maxworkers=1)
         else:
-            from imageio.v3 import imread
+            from PIL import Image
 
-            image = imread(path, plugin="pillow")
+            with Image.open(path) as png:
+                image = np.asarray(png)  # a palette's indices, which in a mask are the labels
             axes = "YXS"[: image.ndim]
     for axis in reversed([i for i, name in enumerate(axes) if name in "SC"]):
         channels = np.moveaxis(image, axis, 0)

@@ -1,6 +1,5 @@
 """Reads a track table: `res_track.txt` or `man_track.txt`."""
 
-import re
 from pathlib import Path
 
 from ctc.lineage import Lineage, Track
@@ -8,7 +7,6 @@ from ctc.regions import MAX_LABEL
 
 RESULT_TABLE, TRUTH_TABLE = "res_track.txt", "man_track.txt"
 MAX_TABLE_BYTES = 200_000_000  # about eight million tracks
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,10})(?:\.0*)?")
 
 
 def read_tracks(path: Path) -> tuple[Lineage, list[str]]:
@@ -21,13 +19,21 @@ def read_tracks(path: Path) -> tuple[Lineage, list[str]]:
         return Lineage(), [f"{path}: is not UTF-8 text; save it as plain text"]
     tracks, faults = [], []
     for number, line in enumerate(lines, 1):
-        fields = line.split()
-        values = [int(match[1]) for field in fields if (match := _WHOLE_NUMBER.fullmatch(field))]
-        if len(fields) == len(values) == 4 and max(values) <= MAX_LABEL:
-            tracks.append(Track(*values))
-        elif fields:
+        if track := _track(line):
+            tracks.append(track)
+        elif line.strip():
             faults.append(
                 f"{path}: line {number}: expected four whole numbers (label, first frame, last "
                 f"frame, parent) with spaces between them, not {line[:60]!r}"
             )
     return Lineage(tuple(tracks)), faults
+
+
+def _track(line: str) -> Track | None:
+    """Whole numbers may be written as floats, as numpy's `savetxt` does."""
+    try:
+        values = [float(field) for field in line.split()]
+    except ValueError:
+        return None
+    whole = all(value.is_integer() and 0 <= value <= MAX_LABEL for value in values)
+    return Track(*map(int, values)) if whole and len(values) == 4 else None

@@ -2,7 +2,6 @@
 
 import io
 import math
-import pickle
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -110,7 +109,7 @@ class Training:
 def read_checkpoint(path: Path, plan: str) -> dict:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
-    except (RuntimeError, pickle.UnpicklingError, EOFError) as error:
+    except Exception as error:  # a damaged file fails in many ways
         raise InputError(f"{path}: not a readable checkpoint") from error
     if state.get("plan") != plan:
         raise InputError(

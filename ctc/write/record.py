@@ -17,11 +17,14 @@ def write_record(folder: Path, tracking: Tracking, facts: dict[str, object]) -> 
 
     axes = ["z", "y", "x"][-tracking.centre.shape[1] :]
     order = np.lexsort((tracking.label, tracking.frame))
-    columns = [tracking.frame, tracking.label, tracking.original_label, *tracking.centre.T]
-    columns += [tracking.confidence, tracking.repaired]
-    row = "%d,%d,%d," + "%.2f," * len(axes) + "%.6f,%d\n"
+    cells = np.array([each for _, each in sorted(tracking.lineage.cells().items())]).reshape(-1, 2)
+    columns = [tracking.frame, tracking.label, *cells[tracking.label - 1].T]
+    columns += [tracking.original_label, *tracking.centre.T, tracking.confidence, tracking.repaired]
+    row = "%d," * 5 + "%.2f," * len(axes) + "%.6f,%d\n"
     with (folder / DETECTIONS).open("w", encoding="utf-8", newline="") as file:
-        file.write(f"frame,label,original_label,{','.join(axes)},confidence,repaired\n")
+        file.write(
+            f"frame,label,cell,generation,original_label,{','.join(axes)},confidence,repaired\n"
+        )
         for rows in np.array_split(order, len(order) // 50_000 + 1):
             values = zip(*(column[rows].tolist() for column in columns), strict=True)
             file.write("".join(map(row.__mod__, values)).replace("nan", ""))

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+import torch
+
+import ctc
+from ctc import InputError
+from ctc.recipe import Recipe, SegmentSettings, find_recipe, read_recipe, with_settings
+from ctc.segment.device import pick_device
+from ctc.segment.network import DMNet
+from ctc.segment.normalise import PEAK, z_score
+from ctc.segment.predict import Predictor
+from ctc.segment.segmenter import Segmenter
+from ctc.segment.watershed import split_cells
+from tests.cases import discs, photo
+
+GENERAL = read_recipe(find_recipe())
+TWO = [(40, 45, 12), (85, 80, 14)]
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter(GENERAL, "cpu")
+
+
+def cells_of(segmenter, frame):
+    ((cells, _),) = segmenter([frame])
+    return cells.paint(cells.labels)
+
+
+def assert_same_cells(found, expected, seg=0.97):
+    assert len(np.unique(found)) == len(np.unique(expected)) > 1
+    assert ctc.score_arrays([found], outlines=[expected])["SEG"] > seg
+
+
+def test_blank_frames_have_no_cells(segmenter):
+    rng, shape = np.random.default_rng(0), (300, 300)
+    ramp = np.linspace(0, 30, 300)
+    hot = np.zeros(shape)
+    hot[100, 100] = 4095
+    noises = [rng.normal(100, 5, shape), rng.poisson(0.1, shape), rng.integers(0, 256, shape)]
+    for frame in [np.zeros(shape, np.uint8), np.full(shape, 7.5), hot, *noises, noises[0] + ramp]:
+        assert np.isfinite(z_score(frame)).all()
+        assert not cells_of(segmenter, frame).any()
+
+
+def test_a_hot_pixel_does_not_dim_the_cells():
+    frame = photo(discs((128, 128), TWO))
+    clean = z_score(frame)
+    frame[5, 5] = 50
+    assert z_score(frame)[5, 5] == PEAK
+    assert z_score(frame)[40, 45] == pytest.approx(clean[40, 45], rel=0.2)
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_the_canvas_does_not_matter(segmenter, noise):
+    frame = photo(discs((1024, 1024), TWO), noise)
+    small, large = cells_of(segmenter, frame[:128, :128]), cells_of(segmenter, frame)
+    assert_same_cells(large, np.pad(small, (0, 896)))
+    assert_same_cells(small, discs((128, 128), TWO), seg=0.88)
+
+
+def test_the_type_does_not_matter(segmenter, movie):
+    frame = (255 * photo(movie.masks[5])).astype(np.uint8)
+    expected = cells_of(segmenter, frame)
+    for same in (
+        frame.astype(np.uint16) * 16 + 32768,
+        frame / np.float32(255),
+        frame.astype(">i4"),
+    ):
+        assert_same_cells(cells_of(segmenter, same), expected, seg=0.995)
+
+
+@pytest.mark.parametrize("resize", [0.35, 1, 3])
+def test_odd_shapes_are_kept_and_not_shifted(resize):
+    segmenter = Segmenter(with_settings(GENERAL, {"resize": resize}), "cpu")
+    for shape in (1, 1), (8, 8), (17, 300):
+        assert cells_of(segmenter, photo(np.zeros(shape))).shape == shape
+    found = cells_of(segmenter, photo(discs((101, 67), [(62, 36, min(12 / resize, 22))]), 0.01))
+    assert np.argwhere(found).mean(axis=0) == pytest.approx([62, 36], abs=0.6)
+
+
+def test_tiles_and_batches_change_nothing(segmenter, monkeypatch):
+    on_seams = [(y, x, 12) for y in (30, 128, 256, 400) for x in (128, 200, 256, 384)]
+    frames = [photo(discs((470, 500), on_seams), seed=seed) for seed in range(3)]
+    whole = [cells_of(segmenter, frame) for frame in frames]
+    monkeypatch.setattr(segmenter.predictor, "tile", 448)
+    monkeypatch.setattr(segmenter.predictor, "batch_size", lambda shape: 2)
+    for (cells, frame), given, expected in zip(segmenter(frames), frames, whole, strict=True):
+        assert frame is given
+        assert_same_cells(cells.paint(cells.labels), expected, seg=0.99)
+
+
+def test_a_volume_is_segmented_in_3d(segmenter):
+    movie = ctc.simulate(1, (40, 96, 96), 4, seed=1)
+    assert_same_cells(cells_of(segmenter, movie.frames[0]), movie.masks[0], seg=0.7)
+
+
+def test_folding_batch_norms_keeps_the_logits():
+    network, z = DMNet("lean").eval(), torch.randn(1, 1, 64, 64) * 5
+    network.load_weights(GENERAL.weights)
+    expected = network(z)
+    folded = Predictor(network, torch.device("cpu")).network
+    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in folded.modules())
+    assert torch.allclose(folded(z), expected, atol=1e-3)
+
+
+def test_markers_split_a_blob():
+    blobs = discs((60, 90), [(20, 20), (20, 34), (45, 70, 1)])
+    cores = discs((60, 90), [(20, 20), (20, 34), (45, 70, 1)], 3)
+    cells = split_cells(10.0 * (cores > 0) - 5, 10.0 * (blobs > 0) - 5, SegmentSettings())
+    assert_same_cells(cells.paint(cells.labels), blobs * (blobs < 3), seg=0.9)
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "best"), [(2, True, "cuda"), (0, True, "mps"), (0, False, "cpu")]
+)
+def test_the_best_device_is_picked(monkeypatch, cuda, mps, best):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert pick_device().type == best
+    assert pick_device("cpu").type == "cpu"
+    with pytest.raises(InputError, match="cuda:2 is not available"):
+        pick_device("cuda:2")
+
+
+def test_bad_weights(tmp_path):
+    torch.save({"a": torch.zeros(1)}, tmp_path / "pickled")
+    linker = GENERAL.weights.with_name("linker.safetensors")
+    for weights, message in (
+        (None, "no weights"),
+        (tmp_path / "pickled", "not a readable"),
+        (linker, "do not fit"),
+    ):
+        with pytest.raises(InputError, match=message):
+            Segmenter(Recipe(weights=weights))

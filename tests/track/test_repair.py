@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+import ctc
+from ctc.regions import Regions
+from ctc.train.faults import with_faults
+from tests.cases import discs, linked
+
+TRUE = np.array(
+    [discs((160, 200), [(80, 60 + 2 * t, 10), (30, 150), (130, 140)]) for t in range(12)]
+)
+
+
+def test_a_missed_cell_is_filled_in(tmp_path):
+    given = TRUE.copy()
+    given[4:6][given[4:6] == 1] = 0
+    masks, tracking = linked(tmp_path, given, repair=True)
+    assert np.array_equal(masks, TRUE)
+    assert tracking.frame[tracking.repaired].tolist() == [4, 5]
+    assert tracking.original_label[tracking.repaired].tolist() == [0, 0]
+    assert tracking.centre[tracking.repaired].tolist() == [[80, 68], [80, 70]]
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3])
+@pytest.mark.parametrize("cut", [75, 80])
+def test_a_briefly_split_cell_is_rejoined(tmp_path, frames, cut):
+    given = TRUE.copy()
+    top = given[5 : 5 + frames, :cut]
+    top[top == 1] = 9
+    masks, tracking = linked(tmp_path, given, repair=True)
+    assert np.array_equal(masks, TRUE)
+    assert tracking.repaired.sum() == frames
+
+
+@pytest.mark.parametrize("frames", [1, 2])
+def test_a_speck_is_removed_but_not_at_the_edge(tmp_path, frames):
+    given = TRUE.copy()
+    given[5 : 5 + frames, 100:105, 100:105] = 9
+    assert np.array_equal(linked(tmp_path, given, repair=True)[0], TRUE)
+    given[5, 150:, :10] = 8
+    assert linked(tmp_path, given, repair=True)[0][5, 155, 5] > 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, seed):
+    shape = (30, 60, 60) if seed % 4 == 0 else (150, 150)
+    movie = ctc.simulate(20, shape, 12, diameter=15, cycle=18, seed=seed)
+    faulty = with_faults([Regions.of(m) for m in movie.masks], 0.08, np.random.default_rng(seed))
+    given = [regions.paint(regions.labels.astype(np.uint16)) for regions in faulty]
+
+    def cost(repair):
+        masks, tracking = linked(tmp_path, given, repair=repair)
+        truth = {"true_masks": movie.masks, "true_lineage": movie.lineage}
+        return ctc.score_arrays(masks, tracking.lineage, **truth)["AOGM"]
+
+    assert cost(repair=True) < 0.8 * cost(repair=False)

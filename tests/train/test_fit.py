@@ -1,0 +1,160 @@
+import shutil
+
+import numpy as np
+import pytest
+import timm
+import torch
+from safetensors.torch import load_file
+
+import ctc
+from ctc import InputError
+from ctc.recipe import find_recipe, read_recipe, write_recipe
+from ctc.segment.network import DMNet
+from ctc.shipped import WEIGHTS
+from ctc.train import loop
+from ctc.train.annotations import annotated_frames
+from ctc.train.imagenet import load_imagenet
+from ctc.write.sequence import write_sequence
+from tests.cases import save
+
+
+@pytest.fixture
+def train(sequence, tmp_path, monkeypatch):
+    """Trains a recipe on small patches, two steps to the epoch."""
+    monkeypatch.setattr(loop, "EPOCH", 4)
+
+    def call(output="model", recipe="general", settings=None, **options):
+        base = read_recipe(find_recipe(recipe))
+        small = base.train.model_copy(
+            update={"patch": 64, "batch": 2, "linker_steps": 20, **(settings or {})}
+        )
+        write_recipe(base.model_copy(update={"train": small}), tmp_path / "small.toml")
+        options = {"epochs": 1, "only": "network", "device": "cpu"} | options
+        return ctc.train_model(
+            sequence.parent, tmp_path / output, model=tmp_path / "small.toml", **options
+        )
+
+    return call
+
+
+def test_a_trained_folder_stands_alone(train, sequence, tmp_path):
+    model = train(only=None, settings={"learning_rate": 1e-4}).rename(tmp_path / "moved")
+    for own, shipped in ("network", "general"), ("linker", "linker"):
+        assert (model / f"{own}.safetensors").read_bytes() != (
+            WEIGHTS / f"{shipped}.safetensors"
+        ).read_bytes()
+    assert ctc.score(ctc.run(sequence, model=model).folder)["OP_CTB"] > 0.85
+
+
+def test_the_loss_falls_from_a_random_start(train):
+    losses = torch.load(train(start="random", epochs=25) / "checkpoint.pt")["losses"]
+    assert np.mean(losses[-10:]) < 0.7 * np.mean(losses[:5])
+
+
+def test_the_linker_learns_from_nothing(train, sequence):
+    model = train(only="linker", start="random", settings={"linker_steps": 150})
+    result = ctc.link(
+        sequence.with_name("01_GT") / "TRA", sequence.with_name("01_RES"), model=model
+    )
+    assert ctc.score(result.folder)["LNK"] > 0.95
+
+
+def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):
+    whole = train("whole", epochs=2)
+    step = loop.Training._step
+
+    def dies_half_way(self, done):
+        if done >= 0.5:
+            raise KeyboardInterrupt
+        return step(self, done)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+        patch.setattr(loop.Training, "_step", dies_half_way)
+        train(epochs=2)
+    assert len(torch.load(tmp_path / "model" / "checkpoint.pt")["losses"]) == 2
+    resumed, expected = (load_file(f / "network.safetensors") for f in (train(epochs=2), whole))
+    assert all(torch.equal(resumed[name], expected[name]) for name in expected)
+
+    with pytest.raises(InputError, match="other data or settings"):
+        train(seed=1)
+    (tmp_path / "model" / "checkpoint.pt").write_text("junk")
+    with pytest.raises(InputError, match="not a readable checkpoint"):
+        train()
+
+
+def test_minutes_end_the_run(train):
+    assert torch.load(train(epochs=None, minutes=1e-6) / "checkpoint.pt")["losses"][1:] == []
+
+
+def test_the_papers_recipe_builds_and_trains(train):
+    paper = read_recipe(find_recipe("paper")).train
+    assert (paper.patch, paper.epochs, paper.learning_rate, paper.weight_decay) == (
+        256,
+        300,
+        1e-3,
+        0,
+    )
+    model = train(recipe="paper")
+    weights = load_file(model / "network.safetensors")
+    for stream in (0, 1):
+        assert (
+            weights[f"trunks.{stream}.0.model.stage4.2.branches.3.3.conv1.weight"].shape[0] == 256
+        )
+    assert np.isfinite(torch.load(model / "checkpoint.pt")["losses"]).all()
+    shutil.rmtree(model)  # a gigabyte
+
+
+def test_the_imagenet_start(monkeypatch):
+    network, source = DMNet("lean"), timm.create_model("hrnet_w18", in_chans=1)
+    monkeypatch.setattr(timm, "create_model", lambda *_, **__: source)
+    load_imagenet(network)
+    assert torch.equal(network.trunks[0][0].model.conv2.weight, source.conv2.weight[:, :32])
+    monkeypatch.setattr(timm, "create_model", lambda *_, **__: 1 / 0)
+    with pytest.raises(InputError, match="could not download"):
+        load_imagenet(network)
+
+
+def test_some_frames_are_held_out(sequence):
+    training, held_out = annotated_frames(sequence.parent, ["01"])
+    assert [frame.frame.name for frame in held_out] == ["t004.tif", "t009.tif"]
+    assert len({*training} - {*held_out}) == 10
+
+
+def test_a_volume_teaches_its_best_slice(tmp_path):
+    movie = ctc.simulate(1, (30, 64, 64), 6, diameter=14)
+    write_sequence(movie, tmp_path / "01")
+    _, plane, annotation = annotated_frames(tmp_path, ["01"])[0][0].read()
+    counts = [len(np.unique(labels)) - 1 for labels in movie.masks[0]]
+    assert annotation.gold.max() == counts[plane] == max(counts)
+
+
+def test_bad_requests_are_refused_before_training(train, sequence, movie, tmp_path):
+    def refused(message, **options):
+        with pytest.raises(InputError, match=message):
+            train(**options)
+        assert not (tmp_path / "model").exists()
+
+    seg = sequence.with_name("01_GT") / "SEG"
+    refused("above 0", epochs=0)
+    refused("not both", minutes=1)
+    refused("is not empty", output="cells")
+    refused("has no 02_GT", sequences=["2"])
+    (seg.with_name("TRA") / "man_track.txt").write_text("1 0 0 0")
+    refused("which the track table lacks", only=None)
+    shutil.rmtree(seg.with_name("TRA"))
+    refused("the linker needs", only="linker")
+    save(seg, movie.masks * 0, "man_seg{:03}.tif")
+    refused("every annotation is blank")
+    save(seg, movie.masks[:1, 1:], "man_seg{:03}.tif")
+    refused("man_seg000.tif: is 127×160")
+    (seg / "man_seg000.tif").rename(seg / "man_seg_000_001.tif")
+    refused("has no slice 1")
+    (seg / "man_seg_000_001.tif").rename(seg / "man_seg050.tif")
+    refused("has no frame 50")
+    shutil.rmtree(seg)
+    refused("no man_seg")
+    shutil.rmtree(seg.parent)
+    refused("no annotation")
+    shutil.rmtree(sequence.parent)
+    refused("no such folder")

@@ -1,0 +1,34 @@
+"""Values worked out from the equations, for one marker pixel among four."""
+
+from math import log
+
+import pytest
+import torch
+
+from ctc.train.losses import marker_loss, mask_loss
+
+LOGITS = torch.logit(torch.tensor([[[0.8, 0.4], [0.1, 0.3]]]))
+TARGET = torch.tensor([[[1.0, 0], [0, 0]]])
+KNOWN = torch.ones(1, 2, 2)
+JACCARD = 1 - 0.8 / (1.6 + 1 - 0.8)
+
+
+def test_marker_loss():
+    entropy = -(0.75 * log(0.8) + 0.25 * (log(0.6) + log(0.9) + log(0.7))) / 4
+    assert marker_loss(LOGITS, TARGET, KNOWN).item() == pytest.approx(
+        2.5 * JACCARD + 10 * entropy, rel=1e-5
+    )
+
+
+def test_mask_loss():
+    penalty = torch.tensor([[[1.0, 0.5], [0, 0.25]]])
+    entropy = -(2 * log(0.8) + 1.5 * log(0.6) + log(0.9) + 1.25 * log(0.7)) / 4
+    loss = mask_loss(LOGITS, TARGET, KNOWN, penalty)
+    assert loss.item() == pytest.approx(2.5 * JACCARD + 10 * entropy, rel=1e-5)
+
+
+@pytest.mark.parametrize("known", [[[1.0, 0], [1, 1]], [[0.0, 0], [0, 0]]])
+def test_unknown_pixels_teach_nothing(known):
+    logits, weight = LOGITS.clone().requires_grad_(), torch.tensor([known])
+    (marker_loss(logits, TARGET, weight) + mask_loss(logits, TARGET, weight, KNOWN)).backward()
+    assert torch.equal(logits.grad != 0, weight > 0)
