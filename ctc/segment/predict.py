@@ -5,7 +5,6 @@ from itertools import pairwise, product
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -42,8 +41,9 @@ class Predictor:
 
     def _forward(self, z: Tensor) -> Tensor:
         height, width = z.shape[-2:]
-        # 0 is the background's z-score, and what lay beyond the frame in training.
-        padded = F.pad(z.to(self.device), (0, -width % STRIDE, 0, -height % STRIDE))
+        # Mirrored, because under uneven light any constant would draw an edge.
+        padding = [(0, 0), (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)]
+        padded = torch.from_numpy(np.pad(z.numpy(), padding, mode="symmetric")).to(self.device)
         with mixed_precision(self.device):
             return self.network(padded)[..., :height, :width]
 

@@ -17,6 +17,8 @@ from ctc.track.pairs import Pairs, Scene
 FRAMES_AT_ONCE = 16  # bounds the memory that features take; the decision is still global
 HOPELESS = -8.0
 WORTH_A_TRY = 0.3  # a missing link costs more than a wrong one
+# On held-out real lineages, this share of even the surest divisions and bridges is right.
+DIVISION_TRUST, GAP_TRUST = 0.95, 0.9
 FALSE_SCORE = 0.5
 MIN_MOVIE = 8  # frames: in a shorter movie no track is too short
 
@@ -52,9 +54,11 @@ def link_tracklets(scene: Scene, tracklets: Tracklets, costs: Costs, find_false:
     previous = np.where(tracklets.sure, tracklets.previous, -1)
     confidence = np.where(tracklets.sure, tracklets.probability, np.nan)
     source, target, sister = hypotheses.take(joined)
+    bridges = scene.cells.frame[target] - scene.cells.frame[source] > 1
+    trust = chance[joined] * np.where(sister >= 0, DIVISION_TRUST, 1) * np.where(bridges, GAP_TRUST, 1)
     for start in (target, sister):
         previous[start[start >= 0]] = source[start >= 0]
-        confidence[start[start >= 0]] = chance[joined][start >= 0]
+        confidence[start[start >= 0]] = trust[start >= 0]
     false = np.zeros(len(previous), bool)
     false[hypotheses.source[deemed_false]] = false[hypotheses.target[deemed_false]] = True
     return Links(previous, confidence, false)

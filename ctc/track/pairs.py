@@ -84,7 +84,7 @@ def candidate_pairs(
     back = _nearest(KDTree(position[tracks]), position[found], gate)
     # A cell far larger than the rest can overlap itself beyond the gate.
     large = 3 * at_rest.pixels > np.minimum(masks.areas[at_rest.first], new.areas[at_rest.second])
-    large &= scene.size[tracks[at_rest.first]] > gate
+    large &= scene.size[tracks[at_rest.first]] > 2 * motion.diameter
     keys += [back[::-1], (at_rest.first[large], at_rest.second[large])]
     key = np.unique(np.concatenate([i * len(found) + j for i, j in keys]))
     i, j = np.divmod(key, len(found))

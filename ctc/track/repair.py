@@ -24,13 +24,16 @@ class Repair:
         self.frame, self.label = scene.cells.frame, scene.cells.label
         self.previous, self.confidence = links.previous.copy(), links.confidence.copy()
         self.centre = scene.cells.centre / scene.voxel
-        self.kept, self.repaired = ~links.false, np.zeros(len(self.frame), bool)
+        self.kept, self.repaired = np.ones(len(self.frame), bool), np.zeros(len(self.frame), bool)
+        self.false = links.false
 
     def apply(self, repairs: Collection[str]) -> None:
-        for frame in np.unique(self.frame[~self.kept]):
-            self.masks[frame] = self.masks[frame].select(self.kept[self.frame == frame])
         if "rejoin" in repairs:
             self._rejoin_pieces()
+        self.kept &= ~self.false
+        for frame in np.unique(self.frame[self.false]).tolist():
+            regions, cells = self.masks[frame], self.scene.cells.of_frame(frame)
+            self.masks[frame] = regions.select(np.isin(regions.labels, self.label[cells[self.kept[cells]]]))
         if "fill" in repairs or "split" in repairs:
             self._close_gaps("fill" in repairs, "split" in repairs)
 

@@ -126,8 +126,9 @@ def _complete(output: Path, recipes: dict[Path, Recipe], main: Recipe) -> None:
     for name, source in (NETWORK, main.weights), (LINKER, main.track.weights or SHIPPED_LINKER):
         if source and source.exists() and not (output / name).exists():
             shutil.copyfile(source, output / name)
+    network = Path(NETWORK) if (output / NETWORK).exists() else None
     named = {folder.name: recipe for folder, recipe in recipes.items() if recipe != main}
     for name, recipe in (named | {GENERAL: main}).items():
         if not (path := output / f"{name}.toml").exists():
             trained = recipe.model_copy(update={"network": main.network, "train": main.train})
-            write_recipe(with_weights(trained, Path(NETWORK), Path(LINKER)), path)
+            write_recipe(with_weights(trained, network, Path(LINKER)), path)

@@ -95,7 +95,7 @@ def simulated_clips(count: int, rng: np.random.Generator) -> Iterator[Clip]:
             seed=int(rng.integers(2**31)),
         )
         masks = [Regions.of(mask) for mask in movie.masks]
-        view = (1, 0, float(rng.choice([0, 0.02, 0.06])), rng.random() < 0.5)
+        view = (1, 0, float(rng.choice([0, 0.03, 0.08])), rng.random() < 0.5)
         yield AnnotatedMovie(movie.frames, masks, masks, movie.lineage).clip(view, rng)
 
 
@@ -107,7 +107,7 @@ def fit_linker(
     torch.manual_seed(seed)
     clips = [[movie.clip(view, rng) for view in VIEWS] for movie in movies]
     groups = progress(
-        [*clips, simulated_clips(steps // 10, rng)], "reading lineages", len(clips) + 1, "movie"
+        [*clips, simulated_clips(steps // 8, rng)], "reading lineages", len(clips) + 1, "movie"
     )
     lessons = [[Lesson(clip) for clip in group] for group in groups]
     before = start.arrays if start else {}

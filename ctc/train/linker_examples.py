@@ -115,6 +115,12 @@ def _true_links(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         keys.append(detection[ancestor[seen]] << 32 | detection[node[seen]])
         node, ancestor = node[~alone[ancestor]], previous[ancestor[~alone[ancestor]]]
 
+    # A piece that matches no true cell is best kept in one track, which repair can then rejoin.
+    own, unmatched = matching.result, np.append(matching.matches == 0, False)
+    before = own.find(own.frame - stride, own.label)
+    piece = np.flatnonzero(unmatched[:-1] & unmatched[before])
+    keys.append(before[piece] << 32 | piece)
+
     mothers = np.zeros(len(matching.result), int)
     for mother, daughters in clip.lineage.divisions:
         for daughter in daughters:

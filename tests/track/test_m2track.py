@@ -74,7 +74,7 @@ def test_a_lost_track_dies_and_the_gate_holds(tmp_path):
     assert linked(tmp_path, given, max_gap=2)[1].lineage.tracks[1].parent == 1
     assert linked(tmp_path, given, max_gap=1)[1].lineage.tracks[1].parent == 0
     given = [discs((60, 80), [(30, 20 + 6 * t)]) for t in range(3)]
-    assert len(linked(tmp_path, given, gate=4)[1].lineage) == 3
+    assert len(linked(tmp_path / "gated", given, gate=4)[1].lineage) == 3
 
 
 def test_the_filters_are_kalman_filters():
