@@ -1,6 +1,6 @@
 """py-ctcmetrics' scores under this package's names, and a comparison on real results.
 
-python evaluation/oracle.py RESULT...
+python -m evaluation.oracle RESULT...
 """
 
 import contextlib

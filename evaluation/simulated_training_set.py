@@ -1,6 +1,6 @@
 """Writes the simulated share of the shipped weights' training pool.
 
-python evaluation/simulated_training_set.py FOLDER
+python -m evaluation.simulated_training_set FOLDER
 """
 
 import sys

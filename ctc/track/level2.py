@@ -55,7 +55,9 @@ def link_tracklets(scene: Scene, tracklets: Tracklets, costs: Costs, find_false:
     confidence = np.where(tracklets.sure, tracklets.probability, np.nan)
     source, target, sister = hypotheses.take(joined)
     bridges = scene.cells.frame[target] - scene.cells.frame[source] > 1
-    trust = chance[joined] * np.where(sister >= 0, DIVISION_TRUST, 1) * np.where(bridges, GAP_TRUST, 1)
+    trust = (
+        chance[joined] * np.where(sister >= 0, DIVISION_TRUST, 1) * np.where(bridges, GAP_TRUST, 1)
+    )
     for start in (target, sister):
         previous[start[start >= 0]] = source[start >= 0]
         confidence[start[start >= 0]] = trust[start >= 0]

@@ -1,8 +1,8 @@
 """Edits the cells of one frame."""
 
 import numpy as np
+import skimage  # loads its parts when they are first used
 from scipy import ndimage
-from skimage.segmentation import watershed
 
 from ctc.challenge.datasets import in_field
 from ctc.regions import MAX_LABEL, Regions, hosts
@@ -54,7 +54,7 @@ def _split(mask: np.ndarray, host: int, expected: np.ndarray, label: int) -> Non
     for seed, part in enumerate((whole & expected[box], whole & ~expected[box]), 1):
         depth = _depth(part)
         seeds[depth > 0.5 * depth.max()] = seed
-    mask[box][watershed(-_depth(whole), seeds, mask=whole) == 1] = label
+    mask[box][skimage.segmentation.watershed(-_depth(whole), seeds, mask=whole) == 1] = label
 
 
 def _depth(inside: np.ndarray) -> np.ndarray:

@@ -8,12 +8,14 @@ import numpy as np
 from ctc.frames.spool import Spool
 from ctc.lineage import lineage_of_links
 from ctc.regions import MAX_LABEL, Regions, hosts
+from ctc.track.detections import AREA
 from ctc.track.level2 import Links
 from ctc.track.pairs import Scene
 from ctc.track.redraw import Canvas
 from ctc.tracking import Tracking
 
 BRIEF = 3  # frames: a piece that lasts longer is taken for a cell
+MAX_WHOLE = 1.7  # typical cells: anything larger may be two that were briefly told apart
 
 
 class Repair:
@@ -33,7 +35,9 @@ class Repair:
         self.kept &= ~self.false
         for frame in np.unique(self.frame[self.false]).tolist():
             regions, cells = self.masks[frame], self.scene.cells.of_frame(frame)
-            self.masks[frame] = regions.select(np.isin(regions.labels, self.label[cells[self.kept[cells]]]))
+            self.masks[frame] = regions.select(
+                np.isin(regions.labels, self.label[cells[self.kept[cells]]])
+            )
         if "fill" in repairs or "split" in repairs:
             self._close_gaps("fill" in repairs, "split" in repairs)
 
@@ -83,6 +87,8 @@ class Repair:
             while whole[-1] >= 0 and self.frame[whole[-1]] >= first:
                 whole.append(self.previous[whole[-1]])
             if whole[-1] < 0 or whole[-1] != self._host(pieces[-1], first - 1):
+                continue
+            if self.scene.look[whole[-1], AREA] > np.log(MAX_WHOLE):
                 continue
             rest = {self.frame[cell]: cell for cell in whole}
             if all(self.frame[piece] in rest for piece in pieces):

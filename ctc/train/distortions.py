@@ -37,6 +37,8 @@ def distort_intensity(rng: np.random.Generator, z: Tensor, cells: Tensor) -> Ten
         z = (z + strength * _noise(rng, len(z))) / math.hypot(1, strength)
     if rng.random() < 0.05:
         z = -z
+    elif rng.random() < 0.2:
+        z = z - _dust(rng, len(z)) * min(contrast / 2, 4)
     return _uneven_light(rng, z * math.exp(rng.normal(0, 0.45))).clamp(-PEAK, PEAK)
 
 
@@ -48,6 +50,13 @@ def blank_patch(rng: np.random.Generator, size: int) -> Tensor:
     patch = torch.zeros(5, size, size)
     patch[0], patch[-1] = _uneven_light(rng, noise * rng.uniform(0, 1.6)), 1
     return patch
+
+
+def _dust(rng: np.random.Generator, size: int) -> Tensor:
+    """The soft shadow of a speck in the light path, which is no dark cell."""
+    y, x = (torch.arange(size) - rng.uniform(0, size) for _ in "yx")
+    distance = torch.hypot(y[:, None], x) / rng.uniform(6, 22)
+    return rng.uniform(0.3, 1) * torch.sigmoid(rng.uniform(3, 8) * (1 - distance))
 
 
 def _noise(rng: np.random.Generator, size: int) -> Tensor:

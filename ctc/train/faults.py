@@ -29,7 +29,9 @@ def with_faults(masks: list[Regions], rate: float, rng: np.random.Generator) -> 
             kind = str(rng.choice(["miss", "split", "merge"], p=[0.25, 0.2, 0.55]))
             other = _neighbour(regions, index, rng) if kind == "merge" else next(spare)
             last = t + int(rng.choice(DURATIONS)) - 1
-            episodes.append(_Episode(kind, last, regions.labels[index], other, rng.uniform(0.2, 0.8)))
+            episodes.append(
+                _Episode(kind, last, regions.labels[index], other, rng.uniform(0.2, 0.8))
+            )
         episodes = [episode for episode in episodes if episode.last >= t]
         labels = regions.labels[regions.owner]
         for kind, _, label, other, share in episodes:

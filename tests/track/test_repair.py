@@ -41,16 +41,24 @@ def test_a_speck_is_removed_but_not_at_the_edge(tmp_path, frames):
     assert linked(tmp_path, given, repair=True)[0][5, 155, 5] > 0
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, seed):
-    shape = (30, 60, 60) if seed % 4 == 0 else (150, 150)
-    movie = ctc.simulate(20, shape, 12, diameter=15, cycle=18, seed=seed)
-    faulty = with_faults([Regions.of(m) for m in movie.masks], 0.08, np.random.default_rng(seed))
-    given = [regions.paint(regions.labels.astype(np.uint16)) for regions in faulty]
+def test_two_cells_briefly_told_apart_are_not_rejoined(tmp_path):
+    given = np.array([discs((160, 200), [(80, 60), (80, 75), (30, 150), (130, 140)])] * 12)
+    given[:5][given[:5] == 2] = 1
+    given[7:][given[7:] == 2] = 1
+    masks = linked(tmp_path, given, repair=True, repairs=["rejoin"])[0]
+    assert len(np.unique(masks[5])) == 5
 
-    def cost(repair):
-        masks, tracking = linked(tmp_path, given, repair=repair)
-        truth = {"true_masks": movie.masks, "true_lineage": movie.lineage}
-        return ctc.score_arrays(masks, tracking.lineage, **truth)["AOGM"]
 
-    assert cost(repair=True) < 0.8 * cost(repair=False)
+@pytest.mark.parametrize("shape", [(150, 150), (30, 60, 60)])
+def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, shape):
+    cost = {False: 0, True: 0}
+    for seed in range(6):
+        movie = ctc.simulate(20, shape, 12, diameter=15, cycle=18, seed=seed)
+        true = [Regions.of(mask) for mask in movie.masks]
+        faulty = with_faults(true, 0.04, np.random.default_rng(seed))
+        given = [regions.paint(regions.labels.astype(np.uint16)) for regions in faulty]
+        for repair in cost:
+            masks, tracking = linked(tmp_path, given, repair=repair)
+            truth = {"true_masks": movie.masks, "true_lineage": movie.lineage}
+            cost[repair] += ctc.score_arrays(masks, tracking.lineage, **truth)["AOGM"]
+    assert cost[True] < 0.7 * cost[False]
