@@ -31,7 +31,7 @@ def laptrack_links(centres: list[np.ndarray], size: float) -> list[tuple[Cell, C
 
 def btrack_links(centres: list[np.ndarray], size: float) -> list[tuple[Cell, Cell]]:
     """With the values of btrack's example for cells, on centres scaled to cells 25 px wide."""
-    from btrack import BayesianTracker, config, models
+    from btrack import BayesianTracker, config, constants, models
 
     push = 15 * np.array([[0.5, 0.5, 0.5, 1, 1, 1]])
     motion = models.MotionModel(
@@ -49,7 +49,8 @@ def btrack_links(centres: list[np.ndarray], size: float) -> list[tuple[Cell, Cel
     y, x = np.concatenate(centres).T * 25 / size
     with BayesianTracker(verbose=False) as tracker:
         tracker.configure(config.TrackerConfig(motion_model=motion, hypothesis_model=hypotheses))
-        tracker.update_method, tracker.max_search_radius = 1, 50  # the approximate, gated update
+        tracker.update_method = constants.BayesianUpdates.APPROXIMATE
+        tracker.max_search_radius = 50
         tracker.append({"t": np.array(cells)[:, 0], "y": y, "x": x})
         tracker.volume = ((x.min(), x.max()), (y.min(), y.max()))
         tracker.track()

@@ -35,11 +35,18 @@ def _checked_axes(path: Path, tiff: tifffile.TiffFile) -> tuple[str, tuple[int, 
     last = tiff.pages[-1]
     if max(np.add(last.dataoffsets, last.databytecounts)) > tiff.filehandle.size:
         raise InputError(f"{path}: not a readable image (the file is cut off)")
-    if "T" in series.axes or len(series.axes.replace("S", "").replace("C", "")) > 3:
+    if len(tiff.series) > 1 and tiff.series[1].shape == series.shape:
+        raise InputError(f"{path}: holds {len(tiff.series)} images; save one file per frame")
+    axes = series.axes
+    if axes == "SYX" and series.kind == "shaped":
+        axes = "ZYX"  # how tifffile saves three or four slices unless told otherwise
+    # An axis of length 1, whatever its name, is read like a single channel.
+    axes = "".join(
+        "C" if n == 1 and a not in "YX" else a for a, n in zip(axes, series.shape, strict=True)
+    )
+    if "T" in axes or len(axes.replace("S", "").replace("C", "")) > 3:
         raise InputError(f"{path}: a stack with axes {series.axes}; save one file per frame")
-    # Without metadata, three or four planes are slices: that is how tifffile saves a thin volume.
-    thin_volume = series.axes == "SYX" and series.kind == "shaped"
-    return "ZYX" if thin_volume else series.axes, series.shape
+    return axes, series.shape
 
 
 def size_text(shape: tuple[int, ...]) -> str:
@@ -64,7 +71,9 @@ def read_image(path: Path) -> np.ndarray:
             from PIL import Image
 
             with Image.open(path) as png:
-                image = np.asarray(png)  # a palette's indices, which in a mask are the labels
+                # A palette of greys holds the values; one of colours only shows the indices.
+                palette = np.reshape(png.getpalette() or [0, 0, 1], (-1, 3))
+                image = np.asarray(png if np.ptp(palette, axis=1).any() else png.convert("L"))
             axes = "YXS"[: image.ndim]
     for axis in reversed([i for i, name in enumerate(axes) if name in "SC"]):
         channels = np.moveaxis(image, axis, 0)

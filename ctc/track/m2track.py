@@ -10,11 +10,13 @@ from ctc.recipe import TrackSettings
 from ctc.regions import Regions
 from ctc.track.costs import Costs
 from ctc.track.detections import Detections, detect, voxel_size
+from ctc.track.draft import Draft
+from ctc.track.gaps import close_gaps
 from ctc.track.level1 import link_frames
 from ctc.track.level2 import link_tracklets
 from ctc.track.motion import estimate_motion
 from ctc.track.pairs import Scene
-from ctc.track.repair import Repair
+from ctc.track.rejoin import rejoin_pieces
 from ctc.tracking import Tracking
 
 
@@ -39,6 +41,10 @@ def track(
     frames = progress(masks, "linking", len(masks))
     tracklets = link_frames(scene, frames, costs.level1, settings.max_gap)
     links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
-    repair = Repair(scene, masks, links, border)
-    repair.apply(settings.repairs)
-    return repair.tracking()
+    draft = Draft(scene, masks, links)
+    if "rejoin" in settings.repairs:
+        rejoin_pieces(draft)
+    draft.remove(np.flatnonzero(links.false))
+    if {"fill", "split"} & set(settings.repairs):
+        close_gaps(draft, "fill" in settings.repairs, "split" in settings.repairs, border)
+    return draft.tracking()

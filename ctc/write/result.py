@@ -83,15 +83,8 @@ def write_result(
 
 
 def write_image(path: Path, image: np.ndarray) -> None:
-    """A page per slice, whatever their number."""
-    tifffile.imwrite(
-        path,
-        image,
-        photometric="minisblack",
-        compression="zlib",
-        compressionargs={"level": 1},
-        maxworkers=1,
-    )
+    """A page per slice. PackBits is the one compression that every TIFF reader must know."""
+    tifffile.imwrite(path, image, photometric="minisblack", compression="packbits", maxworkers=1)
 
 
 def write_tracks(path: Path, lineage: Lineage) -> None:

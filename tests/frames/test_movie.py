@@ -1,7 +1,7 @@
-import imageio.v3 as imageio
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from ctc import InputError
 from ctc.frames import images
@@ -51,20 +51,41 @@ def test_tiff_flavours(tmp_path, options):
 def test_grey_saved_as_colour(tmp_path, suffix):
     grey = NOISE.astype(np.uint8)
     for t, channels in enumerate([[grey] * 3, [grey] * 3 + [grey * 0 + 255]]):
-        imageio.imwrite(tmp_path / f"t{t}.{suffix}", np.dstack(channels))
+        Image.fromarray(np.dstack(channels)).save(tmp_path / f"t{t}.{suffix}")
     assert np.array_equal(list(open_movie(tmp_path)), [grey, grey])
-    imageio.imwrite(tmp_path / f"t0.{suffix}", np.dstack([grey, grey, grey // 2]))
+    Image.fromarray(np.dstack([grey, grey, grey // 2])).save(tmp_path / f"t0.{suffix}")
     with pytest.raises(InputError, match="has 3 channels"):
         open_movie(tmp_path)[0]
 
 
 def test_a_palette_png_holds_labels(tmp_path):
-    from PIL import Image
-
     image = Image.fromarray(FRAMES[2]).convert("P")
     image.putpalette([0, 0, 0, 255, 0, 0, 0, 255, 0])
     image.save(tmp_path / "m.png")
     assert np.array_equal(read_mask(tmp_path / "m.png"), FRAMES[2])
+    image.putpalette([0, 0, 0, 200, 200, 200, 70, 70, 70])
+    image.save(tmp_path / "m.png")
+    assert (read_frame(tmp_path / "m.png") == 70).all()
+
+
+def test_a_16_bit_png(tmp_path):
+    Image.fromarray(NOISE).save(tmp_path / "t0.png")
+    assert np.array_equal(open_movie(tmp_path)[0], NOISE)
+
+
+@pytest.mark.parametrize("shape", [(40, 50, 1), (1, 40, 50), (1, 1, 40, 50)])
+def test_axes_of_length_one(tmp_path, shape):
+    tifffile.imwrite(tmp_path / "t0.tif", NOISE.reshape(shape))
+    movie = open_movie(tmp_path)
+    assert movie.shape == NOISE.shape
+    assert np.array_equal(movie[0], NOISE)
+
+
+def test_appended_images_are_not_dropped_in_silence(tmp_path):
+    for _ in range(2):
+        tifffile.imwrite(tmp_path / "t0.tif", NOISE, append=True)
+    with pytest.raises(InputError, match="holds 2 images"):
+        open_movie(tmp_path)
 
 
 def test_metadata_decides_what_the_planes_are(tmp_path):

@@ -1,0 +1,89 @@
+"""The linked detections and their masks, while repairs edit them."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from ctc.frames.spool import Spool
+from ctc.lineage import lineage_of_links
+from ctc.regions import MAX_LABEL, Regions
+from ctc.track.level2 import Links
+from ctc.track.pairs import Scene
+from ctc.tracking import Tracking
+
+
+class Draft:
+    """Detections keep their numbers. After the scene's comes a spare for each skipped frame."""
+
+    def __init__(self, scene: Scene, masks: Spool, links: Links) -> None:
+        cells, self.scene, self.masks = scene.cells, scene, masks
+        lapse = (cells.frame - cells.frame[links.previous])[links.previous >= 0]
+
+        def with_spares(column: np.ndarray, value: float = 0) -> np.ndarray:
+            spares = np.full(((lapse - 1).sum(), *column.shape[1:]), value, column.dtype)
+            return np.concatenate([column, spares])
+
+        self.frame, self.label = with_spares(cells.frame), with_spares(cells.label)
+        self.centre = with_spares(cells.centre / scene.voxel)
+        self.previous, self.confidence = (
+            with_spares(links.previous, -1),
+            with_spares(links.confidence),
+        )
+        self.kept = with_spares(np.ones(len(cells), bool))
+        self.repaired = np.zeros(len(self.kept), bool)
+        self._added: dict[int, list[int]] = defaultdict(list)
+        self.spare = len(cells)  # the number that the next inserted detection gets
+
+    def cells_in(self, frame: int) -> np.ndarray:
+        """In the order of the frame's regions."""
+        cells = np.append(self.scene.cells.of_frame(frame), self._added[frame]).astype(int)
+        return cells[self.kept[cells]]
+
+    def children(self) -> np.ndarray:
+        return np.bincount(
+            self.previous[self.kept & (self.previous >= 0)], minlength=len(self.kept)
+        )
+
+    def region(self, cell: int, frame: int) -> Regions:
+        """The cell's mask, where the stage would have carried it by `frame`."""
+        regions, drift = self.masks[self.frame[cell]], self.scene.motion.drift
+        stage = (drift[frame] - drift[self.frame[cell]]) / self.scene.voxel
+        return regions.select(regions.labels == self.label[cell]).moved(stage[None])
+
+    def canvas(self, frame: int) -> np.ndarray:
+        """The frame's mask to draw on. A pixel holds its detection's number plus 1."""
+        return self.masks[frame].paint(self.cells_in(frame).astype(np.int32) + 1)
+
+    def insert(self, frame: int, before: int) -> None:
+        """Puts the spare detection into the link that leads to `before`."""
+        new, self.spare = self.spare, self.spare + 1
+        self.frame[new], self.label[new], self.kept[new] = frame, MAX_LABEL + 1 + new, True
+        self.previous[new], self.confidence[new] = self.previous[before], self.confidence[before]
+        self.previous[before] = new
+        self._added[frame].append(new)
+
+    def commit(self, frame: int, canvas: np.ndarray) -> None:
+        """Takes the canvas as the frame's mask. Detections that are not on it are dropped."""
+        before, regions = self.masks[frame], Regions.of(canvas)
+        was, cells = self.cells_in(frame), regions.labels - 1
+        areas = dict(zip(before.labels.tolist(), before.areas, strict=True))
+        self.kept[was], self.kept[cells] = False, True
+        self.repaired[cells] |= regions.areas != [areas.get(label) for label in self.label[cells]]
+        self.centre[cells] = regions.centres
+        self.masks[frame] = replace(regions, labels=self.label[cells])
+
+    def remove(self, cells: np.ndarray) -> None:
+        for frame in np.unique(self.frame[cells]).tolist():
+            self.masks[frame] = self.masks[frame].select(~np.isin(self.cells_in(frame), cells))
+        self.kept[cells] = False
+
+    def tracking(self) -> Tracking:
+        rows = np.flatnonzero(self.kept)
+        rows = rows[np.argsort(self.frame[rows], kind="stable")]
+        renumbered = np.full(len(self.frame) + 1, -1)
+        renumbered[rows] = np.arange(len(rows))
+        lineage, label = lineage_of_links(self.frame[rows], renumbered[self.previous[rows]])
+        original = np.where(self.label > MAX_LABEL, 0, self.label)
+        columns = (original, self.centre, self.confidence, self.repaired)
+        return Tracking(lineage, self.frame[rows], label, *(column[rows] for column in columns))
