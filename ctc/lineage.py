@@ -1,7 +1,7 @@
 """The lineage: which tracks exist, when, and who their parents are."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -22,7 +22,10 @@ class Track(NamedTuple):
 class Lineage:
     """A track with one child goes on after a gap; one with more has divided."""
 
-    tracks: tuple[Track, ...] = ()
+    tracks: tuple[Track, ...]
+
+    def __init__(self, rows: Iterable[Iterable[int]] = ()) -> None:
+        object.__setattr__(self, "tracks", tuple(Track(*map(int, row)) for row in rows))
 
     def __iter__(self) -> Iterator[Track]:
         return iter(self.tracks)
@@ -70,4 +73,4 @@ def lineage_of_links(frame: np.ndarray, previous: np.ndarray) -> tuple[Lineage, 
     label = index + 1
     parents = np.where(linked[starts], label[previous[starts]], 0)
     rows = np.column_stack([label[starts], frame[starts], frame[starts] + lengths - 1, parents])
-    return Lineage(tuple(map(Track._make, rows.tolist()))), label
+    return Lineage(rows.tolist()), label

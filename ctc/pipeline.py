@@ -1,7 +1,7 @@
 """From a folder of frames, or of masks, to a result folder."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +48,12 @@ def run(
     job = _Job.of(sequence, open_movie(sequence), output, model, overwrite, settings)
     from ctc.segment.segmenter import Segmenter  # torch is slow to load: bad input comes first
 
-    found = Segmenter(job.recipe, device)(job.movie)
+    segmenter = Segmenter(job.recipe, device)
+    if job.recipe.segment.resize is None:
+        factor = segmenter.fit_scale(job.movie)
+        log.info(f"resize {factor:g}, from the size of the cells found")
+        job = replace(job, recipe=with_settings(job.recipe, {"resize": factor}))
+    found = segmenter(job.movie)
     inside = ((cells.select(in_field(cells, job.border)), frame) for cells, frame in found)
     return job.finish(inside, "segmenting", images=sequence)
 

@@ -18,10 +18,12 @@ class _Settings(BaseModel):
 
 
 class SegmentSettings(_Settings):
-    resize: float = Field(default=1.0, ge=0.05, le=8)
-    marker_threshold: float = Field(default=0.5, gt=0, lt=1)
+    """`resize` and `min_area` are worked out from the movie if they are left out."""
+
+    resize: float | None = Field(default=None, ge=0.05, le=8)
+    marker_threshold: float = Field(default=0.9, gt=0, lt=1)
     mask_threshold: float = Field(default=0.5, gt=0, lt=1)
-    min_area: int = Field(default=10, ge=0)
+    min_area: int | None = Field(default=None, ge=0)
 
 
 class TrackSettings(_Settings):

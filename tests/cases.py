@@ -5,7 +5,7 @@ import tifffile
 from scipy import ndimage
 
 import ctc
-from ctc.lineage import Lineage, Track
+from ctc.lineage import Lineage
 
 
 def discs(shape, cells, radius=8):
@@ -35,7 +35,7 @@ def load(folder):
 
 
 def lineage(*rows):
-    return Lineage(tuple(Track(*row) for row in rows))
+    return Lineage(rows)
 
 
 def save_table(path, tracks):

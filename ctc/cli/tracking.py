@@ -35,7 +35,7 @@ def run(
     device: options.Device = None,
     overwrite: options.Overwrite = False,
     resize: Annotated[
-        float | None, Option(help="Scale frames by this, to make cells about 30 pixels wide.")
+        float | None, Option(help="Scale frames by this. Default: to make cells 29 pixels wide.")
     ] = None,
     repair: Annotated[bool, Option(help="Let tracking repair the masks.")] = True,
     cell_size: options.CellSize = None,

@@ -26,7 +26,7 @@ def read_tracks(path: Path) -> tuple[Lineage, list[str]]:
                 f"{path}: line {number}: expected four whole numbers (label, first frame, last "
                 f"frame, parent) with spaces between them, not {line[:60]!r}"
             )
-    return Lineage(tuple(tracks)), faults
+    return Lineage(tracks), faults
 
 
 def _track(line: str) -> Track | None:

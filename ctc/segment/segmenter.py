@@ -9,14 +9,16 @@ import torch
 from torch import Tensor
 
 from ctc.errors import InputError
+from ctc.frames.movie import Frames
 from ctc.parallel import stream_map
-from ctc.recipe import Recipe
+from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
 from ctc.segment.device import pick_device
 from ctc.segment.network import MARKER, MASK, DMNet
 from ctc.segment.normalise import z_score
 from ctc.segment.predict import Predictor
 from ctc.segment.resize import resize, scaled
+from ctc.segment.scale import estimate_resize
 from ctc.segment.watershed import split_cells
 
 
@@ -48,11 +50,32 @@ class Segmenter:
             logits = self.predictor(torch.cat([each.values for each in batch])).split(slices)
             yield from (Planes(each.frame, own) for each, own in zip(batch, logits, strict=True))
 
+    def fit_scale(self, frames: Frames) -> float:
+        """Sets the resize factor from the cells of three frames."""
+        samples = (z_score(frames[t]) for t in {len(frames) * k // 6 for k in (1, 3, 5)})
+        volumes = (z.reshape(-1, *z.shape[-2:]) for z in samples)
+        planes = [volume[volume.std(axis=(1, 2)).argmax()] for volume in volumes]
+        factor = estimate_resize(planes, self._try_factor)
+        self.settings = self.settings.model_copy(update={"resize": factor})
+        return factor
+
+    def _try_factor(self, z: np.ndarray, factor: float) -> np.ndarray:
+        settings = self.settings.model_copy(update={"resize": factor})
+        cells = _cells_of(self.predictor(_planes_of(z, settings)), z.shape, settings)
+        return cells.paint(cells.labels.astype(np.int32))
+
     def _prepare(self, frame: np.ndarray) -> Planes:
-        z = torch.from_numpy(z_score(frame)).reshape(-1, 1, *frame.shape[-2:])
-        return Planes(frame, resize(z, scaled(frame.shape, self.settings.resize)))
+        return Planes(frame, _planes_of(z_score(frame), self.settings))
 
     def _cells(self, predicted: Planes) -> tuple[Regions, np.ndarray]:
-        frame, logits = predicted.frame, resize(predicted.values, predicted.frame.shape).numpy()
-        marker, mask = (logits[:, stream].reshape(frame.shape) for stream in (MARKER, MASK))
-        return split_cells(marker, mask, self.settings), frame
+        return _cells_of(predicted.values, predicted.frame.shape, self.settings), predicted.frame
+
+
+def _planes_of(z: np.ndarray, settings: SegmentSettings) -> Tensor:
+    planes = torch.from_numpy(z).reshape(-1, 1, *z.shape[-2:])
+    return resize(planes, scaled(z.shape, settings.resize or 1))
+
+
+def _cells_of(logits: Tensor, shape: tuple[int, ...], settings: SegmentSettings) -> Regions:
+    streams = resize(logits, shape).numpy()
+    return split_cells(streams[:, MARKER].reshape(shape), streams[:, MASK].reshape(shape), settings)

@@ -57,7 +57,9 @@ def odds(
     edge_source, edge_target = edges >> 32, edges & (2**32 - 1)
     other = np.full(len(source), count)  # a link's second edge: one that is always free
     other[divides] = second
-    free = 1 + total(first, 0 * weight, count + 1)  # what rivals leave of each edge's target
+    free: Any = 1 + total(
+        first, weight - weight, count + 1
+    )  # what rivals leave of each edge's target
     for _ in range(ROUNDS):
         claim = weight * free[first] * free[other]
         on_edge = total(first, claim, count) + total(second, claim[divides], count)

@@ -1,6 +1,7 @@
 """The linked detections and their masks, while repairs edit them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,8 @@ from ctc.regions import MAX_LABEL, Regions
 from ctc.track.level2 import Links
 from ctc.track.pairs import Scene
 from ctc.tracking import Tracking
+
+BRIEF = 3  # frames: what lasts longer is taken for a cell
 
 
 class Draft:
@@ -44,6 +47,19 @@ class Draft:
         return np.bincount(
             self.previous[self.kept & (self.previous >= 0)], minlength=len(self.kept)
         )
+
+    def brief_tracks(self) -> Iterator[list[int]]:
+        """The detections, last first, of each short track that leads nowhere within the movie."""
+        children = self.children()
+        dead_ends = self.kept & (children == 0) & (self.frame < len(self.masks) - 1)
+        for end in np.flatnonzero(dead_ends).tolist():
+            cells = [end]
+            while (
+                len(cells) <= BRIEF and (up := self.previous[cells[-1]]) >= 0 and children[up] == 1
+            ):
+                cells.append(up)
+            if len(cells) <= BRIEF:
+                yield cells
 
     def region(self, cell: int, frame: int) -> Regions:
         """The cell's mask, where the stage would have carried it by `frame`."""
@@ -84,6 +100,7 @@ class Draft:
         renumbered = np.full(len(self.frame) + 1, -1)
         renumbered[rows] = np.arange(len(rows))
         lineage, label = lineage_of_links(self.frame[rows], renumbered[self.previous[rows]])
+        confidence = np.where(renumbered[self.previous] >= 0, self.confidence, np.nan)
         original = np.where(self.label > MAX_LABEL, 0, self.label)
-        columns = (original, self.centre, self.confidence, self.repaired)
+        columns = (original, self.centre, confidence, self.repaired)
         return Tracking(lineage, self.frame[rows], label, *(column[rows] for column in columns))

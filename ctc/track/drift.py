@@ -18,7 +18,7 @@ def stage_step(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.nd
         jolt = _most_voted(before, tree, tolerance)
         jolted, jolted_nearest = tree.query(before + jolt)
         # Among a few cells that move freely, some pairs always agree by chance.
-        enough = max(2, 0.5 * min(len(before), len(after)), 1.1 * at_rest + 1)
+        enough = max(2, 0.55 * min(len(before), len(after)), 1.1 * at_rest + 1)
         if _agreeing(jolted, jolted_nearest, tolerance) >= enough:
             step, nearest = jolt, jolted_nearest
     rest = after[nearest] - before - step

@@ -24,6 +24,7 @@ def close_gaps(draft: Draft, fill: bool, split: bool, border: int) -> None:
         start = draft.previous[end]
         for frame in range(draft.frame[start] + 1, draft.frame[end]):
             skipped[frame].append((start, end))
+    brief = {cell for cells in draft.brief_tracks() for cell in cells}
     field = np.zeros(draft.masks[0].shape, bool)
     field[field_of_interest(border)] = True
 
@@ -37,10 +38,12 @@ def close_gaps(draft: Draft, fill: bool, split: bool, border: int) -> None:
             host = values[counts.argmax()] if 2 * counts.max() > len(expected) else 0
             if not (split if host else fill):
                 continue
-            free = expected[canvas.ravel()[expected] == 0]
-            parts = (
-                _split(np.flatnonzero(canvas == host), expected, canvas.shape) if host else [free]
+            pixels = (
+                np.flatnonzero(canvas == host) if host else expected[canvas.ravel()[expected] == 0]
             )
+            # A brief track that is mostly the expected cell is that cell, not one that hides it.
+            whole = not host or (host - 1 in brief and 3 * counts.max() > 2 * len(pixels))
+            parts = [pixels] if whole else _split(pixels, expected, canvas.shape)
             if all(len(p) >= MIN_SHARE * len(expected) and field.ravel()[p].any() for p in parts):
                 canvas.ravel()[parts[0]] = draft.spare + 1
                 draft.insert(frame, before=end)

@@ -14,8 +14,8 @@ from ctc.track.choice import assign, probabilities
 from ctc.track.kalman import Filters
 from ctc.track.pairs import DISTANCE, LAPSE, Pairs, Scene, candidate_pairs
 
-SURE = 0.95  # a link that is less probable than this is left to level 2
-NEIGHBOURS = 2  # and so are the links of this many cells around a new or lost track
+SURE = 0.98  # a link that is less probable than this is left to level 2
+NEIGHBOURS = 4  # and so are the links of this many cells around a new or lost track
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,12 @@ from ctc.regions import hosts
 from ctc.track.detections import AREA
 from ctc.track.draft import Draft
 
-BRIEF = 3  # frames: a piece that lasts longer is taken for a cell
 MAX_WHOLE = 1.7  # typical cells: anything larger may be two that were briefly told apart
 
 
 def rejoin_pieces(draft: Draft) -> None:
-    children = draft.children()
-    dead_ends = draft.kept & (children == 0) & (draft.frame < len(draft.masks) - 1)
-    for end in np.flatnonzero(dead_ends).tolist():
-        pieces = [end]
-        while (
-            len(pieces) <= BRIEF and (up := draft.previous[pieces[-1]]) >= 0 and children[up] == 1
-        ):
-            pieces.append(up)
-        rest = _rest_of(draft, pieces) if len(pieces) <= BRIEF else {}
+    for pieces in draft.brief_tracks():
+        rest = _rest_of(draft, pieces)
         if all(draft.frame[piece] in rest for piece in pieces):
             for piece in pieces:
                 frame = draft.frame[piece]

@@ -7,15 +7,26 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import torch
 
 from ctc.challenge.datasets import BORDERS, absolute
 from ctc.errors import InputError
 from ctc.parallel import stream_map
 from ctc.progress import log, progress
-from ctc.recipe import GENERAL, Recipe, find_recipe, read_recipe, with_weights, write_recipe
+from ctc.recipe import (
+    GENERAL,
+    Recipe,
+    find_recipe,
+    read_recipe,
+    with_settings,
+    with_weights,
+    write_recipe,
+)
+from ctc.regions import Regions
 from ctc.segment.device import pick_device
 from ctc.segment.network import DMNet
+from ctc.segment.scale import resize_for
 from ctc.track.costs import SHIPPED_LINKER, read_linker
 from ctc.train.annotations import AnnotatedFrame, annotated_frames, sequences_of
 from ctc.train.examples import Example, example_of
@@ -24,6 +35,7 @@ from ctc.train.imagenet import load_imagenet
 from ctc.train.linker import annotated_movie, fit_linker
 from ctc.train.loop import Training, read_checkpoint
 from ctc.train.patches import Patches
+from ctc.train.targets import merged_cells
 from ctc.write.atomic import write_file
 
 NETWORK, LINKER, CHECKPOINT = "network.safetensors", "linker.safetensors", "checkpoint.pt"
@@ -66,6 +78,8 @@ def train_model(
         raise InputError(f"{folders[0]}: the linker needs 01_GT/TRA for 8 or more whole frames")
     if only != "linker":
         frames = {folder: annotated_frames(folder, chosen[folder]) for folder in folders}
+        recipes = {folder: _sized(recipes[folder], frames[folder][0]) for folder in folders}
+        main = recipes[folders[0]] if len(folders) == 1 else main
         training = _training(frames, recipes, main, output, start, seed, device)
         for _ in training.run(minutes, epochs or main.train.epochs):
             output.mkdir(parents=True, exist_ok=True)
@@ -83,6 +97,15 @@ def train_model(
         write_file(output / LINKER, weights)
         _complete(output, recipes, main)
     return output
+
+
+def _sized(recipe: Recipe, frames: list[AnnotatedFrame]) -> Recipe:
+    """A recipe without a resize factor gets the one that suits the outlined cells."""
+    if recipe.segment.resize:
+        return recipe
+    outlines = (merged_cells(frame.read()[2]) for frame in frames[:: len(frames) // 40 + 1])
+    areas = np.concatenate([Regions.of(cells).areas for cells in outlines])
+    return with_settings(recipe, {"resize": resize_for(areas)})
 
 
 def _training(
@@ -113,7 +136,9 @@ def _training(
 
 
 def _examples(folder: Path, frames: list[AnnotatedFrame], recipe: Recipe) -> list[Example]:
-    prepare = partial(example_of, factor=recipe.segment.resize, border=BORDERS.get(folder.name, 0))
+    prepare = partial(
+        example_of, factor=recipe.segment.resize or 1, border=BORDERS.get(folder.name, 0)
+    )
     prepared = progress(stream_map(prepare, frames), f"reading {folder.name}", len(frames))
     examples = [example for example in prepared if example]
     if not examples:

@@ -12,7 +12,7 @@ from ctc.track.costs import LAYERS, standardised
 from ctc.train.linker_examples import Problem
 
 WIDTH = {"step": 32, "link": 64, "division": 64}
-FEATURE_NOISE, DROPOUT, WEIGHT_DECAY = 0.1, 0.1, 0.1
+FEATURE_NOISE, DROPOUT, WEIGHT_DECAY = 0.3, 0.1, 0.1
 SCORE_DECAY = 1e-4  # keeps scores clear of the clamp, where nothing is learned
 BATCH = 4  # problems
 

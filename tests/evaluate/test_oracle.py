@@ -5,7 +5,7 @@ import pytest
 
 import ctc
 from ctc.evaluate.matching import nodes_of
-from ctc.lineage import Lineage, Track, lineage_of_links
+from ctc.lineage import Lineage, lineage_of_links
 from ctc.regions import Regions
 from evaluation.oracle import oracle_scores
 from tests.cases import save_result, save_truth
@@ -58,8 +58,8 @@ def corrupted(masks, lineage, rng, rate, edit_masks):
     edited = np.zeros(masks.shape, np.uint16)
     for i, own in zip(kept, label, strict=True):
         edited[frame[i]][cells[i]] = names[own]
-    renamed = (Track(int(names[t.label]), t.begin, t.end, int(names[t.parent])) for t in tracks)
-    return edited, Lineage(tuple(renamed))
+    renamed = ((names[t.label], t.begin, t.end, names[t.parent]) for t in tracks)
+    return edited, Lineage(renamed)
 
 
 @pytest.mark.parametrize("seed", range(60))

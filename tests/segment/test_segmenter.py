@@ -133,3 +133,19 @@ def test_bad_weights(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             Segmenter(Recipe(weights=weights))
+
+
+@pytest.mark.parametrize(
+    ("diameter", "cells", "noise"), [(10, 30, 0.05), (26, 8, 0.8), (70, 3, 0.05)]
+)
+def test_the_resize_factor_is_worked_out(diameter, cells, noise):
+    movie = ctc.simulate(1, (220, 220), cells, diameter=diameter, noise=noise)
+    segmenter = Segmenter(GENERAL)
+    assert 22 < segmenter.fit_scale(movie.frames) * diameter < 36
+    assert (
+        ctc.score_arrays([cells_of(segmenter, movie.frames[0])], outlines=movie.masks)["SEG"] > 0.7
+    )
+
+
+def test_a_blank_movie_is_not_resized():
+    assert Segmenter(GENERAL).fit_scale(np.zeros((2, 3, 8, 8))) == 1

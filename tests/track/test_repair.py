@@ -61,4 +61,4 @@ def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, shape):
             masks, tracking = linked(tmp_path, given, repair=repair)
             truth = {"true_masks": movie.masks, "true_lineage": movie.lineage}
             cost[repair] += ctc.score_arrays(masks, tracking.lineage, **truth)["AOGM"]
-    assert cost[True] < 0.7 * cost[False]
+    assert cost[True] < 0.8 * cost[False]

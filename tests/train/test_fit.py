@@ -158,3 +158,9 @@ def test_bad_requests_are_refused_before_training(train, sequence, movie, tmp_pa
     refused("no annotation")
     shutil.rmtree(sequence.parent)
     refused("no such folder")
+
+
+def test_the_resize_factor_comes_from_the_outlines(train, sequence):
+    shutil.rmtree(sequence.parent)
+    write_sequence(ctc.simulate(2, (200, 200), 3, diameter=58), sequence)
+    assert read_recipe(find_recipe(train())).segment.resize == pytest.approx(0.5, abs=0.08)
