@@ -91,7 +91,8 @@ def train_model(
             if (seg := held_out_seg(frames[folder][1], recipe, device)) is not None:
                 log.info(f"{folder.name}: SEG {seg:.3f} on held-out frames")
     if movies:
-        before = read_linker(main.track.weights) if start == "model" else None
+        afresh = (only, start) == ("linker", "random")
+        before = None if afresh else read_linker(main.track.weights)
         weights = fit_linker(movies, before, main.train.linker_steps, seed)
         output.mkdir(parents=True, exist_ok=True)
         write_file(output / LINKER, weights)
