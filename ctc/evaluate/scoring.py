@@ -74,6 +74,9 @@ def _score(result: Source, truth: Source, tolerance: int, errors: bool) -> Score
             f"{result.name}: has {len(result.masks)} frames, "
             f"but {truth.name} has {len(truth.masks)}"
         )
+    if truth.lineage is not None and max(truth.masks, default=-1) >= len(truth.masks):
+        absent = next(t for t in range(len(truth.masks)) if t not in truth.masks)
+        raise InputError(f"{truth.name}: no markers for frame {absent}")
     compare = partial(_compare, result, truth, errors)
     compared = list(progress(stream_map(compare, frames), "scoring", len(frames)))
 

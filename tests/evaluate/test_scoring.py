@@ -123,6 +123,14 @@ def test_an_invalid_result_is_not_scored(masks, tracks, message):
         scored(masks, tracks)
 
 
+def test_a_frame_that_both_lack_is_not_skipped(result):
+    (result / "mask001.tif").unlink()
+    (result.with_name("01_GT") / "TRA" / "man_track001.tif").unlink()
+    shutil.rmtree(result.with_name("01_GT") / "SEG")
+    with pytest.raises(InputError, match="no markers for frame 1"):
+        ctc.score(result)
+
+
 def test_an_invalid_or_absent_truth_is_refused():
     with pytest.raises(InputError, match="the truth's masks"):
         scored(MASKS, TRACKS, MASKS, TRACKS[:1])

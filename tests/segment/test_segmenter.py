@@ -104,6 +104,12 @@ def test_folding_batch_norms_keeps_the_logits():
     assert torch.allclose(folded(z), expected, atol=1e-3)
 
 
+def test_a_blob_needs_a_likely_marker():
+    blobs = discs((40, 90), [(20, 20), (20, 60)])
+    cells = split_cells(np.where(blobs == 1, 0.5, -0.5), 10.0 * (blobs > 0) - 5, SegmentSettings())
+    assert cells.centres.tolist() == [[20, 20]]
+
+
 def test_markers_split_a_blob():
     blobs = discs((60, 90), [(20, 20), (20, 34), (45, 70, 1)])
     cores = discs((60, 90), [(20, 20), (20, 34), (45, 70, 1)], 3)
