@@ -24,8 +24,6 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
     markers = markers.select(markers.areas >= MIN_MARKER_SHARE * min_area)
     held = np.bincount(hosts(markers, blobs)[0], minlength=count)
     seeds = markers.paint(count + markers.labels.astype(np.int32))
-    # A lone cell needs no marker sure enough to split by, only a likely one.
-    unmarked = np.setdiff1d(np.flatnonzero(held == 0) + 1, cells[marker > 0])
     boxes = ndimage.find_objects(cells)
     for index in np.flatnonzero(held > 1):
         box = boxes[index]
@@ -34,4 +32,5 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
         height = -expit(mask[box]) - 0.02 * marker[box]
         cells[box][inside] = watershed(height, seeds[box] * inside, mask=inside)[inside]
     regions = Regions.of(cells)
-    return regions.select((regions.areas >= min_area) & ~np.isin(regions.labels, unmarked))
+    unmarked = np.isin(regions.labels, np.flatnonzero(held == 0) + 1)
+    return regions.select((regions.areas >= min_area) & ~unmarked)

@@ -104,9 +104,9 @@ def test_folding_batch_norms_keeps_the_logits():
     assert torch.allclose(folded(z), expected, atol=1e-3)
 
 
-def test_a_blob_needs_a_likely_marker():
+def test_a_blob_needs_a_sure_marker():
     blobs = discs((40, 90), [(20, 20), (20, 60)])
-    cells = split_cells(np.where(blobs == 1, 0.5, -0.5), 10.0 * (blobs > 0) - 5, SegmentSettings())
+    cells = split_cells(np.where(blobs == 1, 3.0, 1.0), 10.0 * (blobs > 0) - 5, SegmentSettings())
     assert cells.centres.tolist() == [[20, 20]]
 
 
