@@ -13,6 +13,7 @@ from ctc.frames.movie import Frames
 from ctc.parallel import stream_map
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
+from ctc.segment.chance import beyond_chance
 from ctc.segment.device import pick_device
 from ctc.segment.network import MARKER, MASK, DMNet
 from ctc.segment.normalise import z_score
@@ -23,9 +24,10 @@ from ctc.segment.watershed import split_cells
 
 
 class Planes(NamedTuple):
-    """A frame, with its slices as the network takes or gives them: `(z, channels, y, x)`."""
+    """A frame, its z-scores, and its slices as the network takes or gives them: `(n, c, y, x)`."""
 
     frame: np.ndarray
+    z: np.ndarray
     values: Tensor
 
 
@@ -48,7 +50,7 @@ class Segmenter:
             more = max(self.predictor.batch_size(first.values.shape) // slices - 1, 0)
             batch = [first, *islice(prepared, more)]
             logits = self.predictor(torch.cat([each.values for each in batch])).split(slices)
-            yield from (Planes(each.frame, own) for each, own in zip(batch, logits, strict=True))
+            yield from (each._replace(values=own) for each, own in zip(batch, logits, strict=True))
 
     def fit_scale(self, frames: Frames) -> float:
         """Sets the resize factor from the cells of three frames."""
@@ -61,14 +63,15 @@ class Segmenter:
 
     def _try_factor(self, z: np.ndarray, factor: float) -> np.ndarray:
         settings = self.settings.model_copy(update={"resize": factor})
-        cells = _cells_of(self.predictor(_planes_of(z, settings)), z.shape, settings)
+        cells = _cells_of(self.predictor(_planes_of(z, settings)), z, settings)
         return cells.paint(cells.labels.astype(np.int32))
 
     def _prepare(self, frame: np.ndarray) -> Planes:
-        return Planes(frame, _planes_of(z_score(frame), self.settings))
+        z = z_score(frame)
+        return Planes(frame, z, _planes_of(z, self.settings))
 
     def _cells(self, predicted: Planes) -> tuple[Regions, np.ndarray]:
-        return _cells_of(predicted.values, predicted.frame.shape, self.settings), predicted.frame
+        return _cells_of(predicted.values, predicted.z, self.settings), predicted.frame
 
 
 def _planes_of(z: np.ndarray, settings: SegmentSettings) -> Tensor:
@@ -76,6 +79,7 @@ def _planes_of(z: np.ndarray, settings: SegmentSettings) -> Tensor:
     return resize(planes, scaled(z.shape, settings.resize or 1))
 
 
-def _cells_of(logits: Tensor, shape: tuple[int, ...], settings: SegmentSettings) -> Regions:
-    streams = resize(logits, shape).numpy()
-    return split_cells(streams[:, MARKER].reshape(shape), streams[:, MASK].reshape(shape), settings)
+def _cells_of(logits: Tensor, z: np.ndarray, settings: SegmentSettings) -> Regions:
+    streams = resize(logits, z.shape).numpy()
+    marker, mask = (streams[:, stream].reshape(z.shape) for stream in (MARKER, MASK))
+    return beyond_chance(split_cells(marker, mask, settings), z)

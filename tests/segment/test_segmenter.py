@@ -5,6 +5,8 @@ import torch
 import ctc
 from ctc import InputError
 from ctc.recipe import Recipe, SegmentSettings, find_recipe, read_recipe, with_settings
+from ctc.regions import Regions
+from ctc.segment.chance import beyond_chance
 from ctc.segment.device import pick_device
 from ctc.segment.network import DMNet
 from ctc.segment.normalise import PEAK, z_score
@@ -41,6 +43,15 @@ def test_blank_frames_have_no_cells(segmenter):
     for frame in [np.zeros(shape, np.uint8), np.full(shape, 7.5), hot, *noises, noises[0] + ramp]:
         assert np.isfinite(z_score(frame)).all()
         assert not cells_of(segmenter, frame).any()
+
+
+def test_cells_must_stand_out_from_the_noise():
+    mask = discs((100, 200), [(50, 40), (50, 100), (50, 160)], 10)
+    z = np.random.default_rng(0).normal(size=mask.shape)
+    z = np.where(mask == 1, z + 0.7, np.where(mask == 2, 2 * z, z))
+    assert beyond_chance(Regions.of(mask), z).labels.tolist() == [1, 2]
+    z[:, 120:] -= 2 * (mask[:, 120:] == 0)
+    assert beyond_chance(Regions.of(mask), z).labels.tolist() == [1, 2, 3]
 
 
 def test_a_hot_pixel_does_not_dim_the_cells():

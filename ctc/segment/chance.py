@@ -1,0 +1,33 @@
+"""Drops what pixel noise alone explains.
+
+A network that finds very dim cells also finds one in every few megapixels of pure noise.
+"""
+
+import numpy as np
+
+from ctc.regions import Regions, diameter
+
+# In standard errors. Such finds are the best of a million places, and noise has long tails.
+MIN_CONTRAST, MIN_TEXTURE = 6.5, 15
+
+
+def beyond_chance(cells: Regions, z: np.ndarray) -> Regions:
+    """A cell differs from the background in its mean or, as in DIC, in its variance."""
+    if not cells or z.shape[-1] < 2:
+        return cells
+    noise = float(np.square(np.diff(z[..., ::4, :])).mean()) / 2
+    mean, power = _moments(cells, z)
+    # Under uneven light a cell can be as bright as the frame's median, but not as its own side.
+    aside = np.outer(diameter(cells.areas, z.ndim), np.eye(z.ndim)[-1])
+    sides = [_moments(cells.moved(offset), z)[0] for offset in (aside, -aside)]
+    contrast = np.max([mean**2, *((mean - side) ** 2 / 2 for side in sides)], axis=0)
+    texture = (power - noise) * np.sqrt(cells.areas / 2)
+    bright = contrast * cells.areas > MIN_CONTRAST**2 * noise
+    return cells.select(bright | (texture > MIN_TEXTURE * noise))
+
+
+def _moments(cells: Regions, z: np.ndarray) -> list[np.ndarray]:
+    """The mean and the mean square of each region."""
+    position, owner = cells.pixels()
+    values, areas = z.ravel()[position], np.maximum(cells.areas, 1)
+    return [np.bincount(owner, each, len(cells)) / areas for each in (values, values**2)]
