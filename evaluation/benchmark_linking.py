@@ -66,8 +66,9 @@ def doubtful_share(result: Path, errors: list) -> str | None:
 def compare(sequence: Path, every: int, others: list[str], scratch: Path) -> list[list]:
     prepare(sequence, every, scratch)
     masks, link = scratch / "masks", [*CTC, "link", scratch / "masks"]
+    recipe = ["--model", sequence.parent.name]
     commands = {
-        "M2Track, images": [*link, "--images", scratch / "frames", "-o"],
+        "M2Track, recipe and images": [*link, *recipe, "--images", scratch / "frames", "-o"],
         "M2Track": [*link, "-o"],
         "M2Track, IoU": [*link, "--costs", "iou", "-o"],
     } | {name: [sys.executable, "-m", "evaluation.other_linkers", name, masks] for name in others}
