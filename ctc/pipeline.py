@@ -55,7 +55,8 @@ def run(
         job = replace(job, recipe=with_settings(job.recipe, {"resize": factor}))
     found = segmenter(job.movie)
     inside = ((cells.select(in_field(cells, job.border)), frame) for cells, frame in found)
-    return job.finish(inside, "segmenting", images=sequence)
+    # A frame in which DMNet finds nothing is blank, and no place to fill cells in.
+    return job.finish(inside, "segmenting", sequence, keep_empty=True)
 
 
 def link(
@@ -87,7 +88,7 @@ def link(
     def read(t: int) -> tuple[Regions, np.ndarray | None]:
         return Regions.of(job.movie[t]), frames[t] if frames else None
 
-    return job.finish(stream_map(read, range(len(job.movie))), "reading", images)
+    return job.finish(stream_map(read, range(len(job.movie))), "reading", images, keep_empty=False)
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,16 @@ class _Job:
         return cls(source, movie, output, model, recipe, border)
 
     def finish(
-        self, frames: Iterable[tuple[Regions, np.ndarray | None]], task: str, images: object
+        self,
+        frames: Iterable[tuple[Regions, np.ndarray | None]],
+        task: str,
+        images: object,
+        keep_empty: bool,
     ) -> Result:
         settings, costs = self.recipe.track, load_costs(self.recipe.track)
         with Spool() as masks:
             scene = observe(progress(frames, task, len(self.movie)), masks, settings)
-            tracking = track(scene, masks, costs, settings, self.border)
+            tracking = track(scene, masks, costs, settings, self.border, keep_empty)
             facts = {
                 "package": f"dmnet-ctc {__version__}",
                 "input": self.source,

@@ -17,7 +17,7 @@ from ctc.track.draft import Draft
 MIN_SHARE = 0.3  # of the expected area, that each cell must be left with
 
 
-def close_gaps(draft: Draft, fill: bool, split: bool, border: int) -> None:
+def close_gaps(draft: Draft, fill: bool, split: bool, border: int, keep_empty: bool) -> None:
     children, skipped = draft.children(), defaultdict(list)
     bridges = draft.kept & (draft.previous >= 0) & (draft.frame - draft.frame[draft.previous] > 1)
     for end in np.flatnonzero(bridges).tolist():
@@ -29,6 +29,8 @@ def close_gaps(draft: Draft, fill: bool, split: bool, border: int) -> None:
     field[field_of_interest(border)] = True
 
     for frame, gaps in sorted(skipped.items()):
+        if keep_empty and not draft.masks[frame]:
+            continue
         canvas = draft.canvas(frame)
         for start, end in gaps:
             ghost = _ghost(draft, start, end, frame, divides=children[start] > 1)

@@ -34,9 +34,12 @@ def observe(
 
 
 def track(
-    scene: Scene, masks: Spool, costs: Costs, settings: TrackSettings, border: int
+    scene: Scene, masks: Spool, costs: Costs, settings: TrackSettings, border: int, keep_empty: bool
 ) -> Tracking:
-    """Repairs change `masks` in place, and add no cell outside the field of interest."""
+    """Repairs change `masks` in place, and add no cell outside the field of interest.
+
+    With `keep_empty`, they add none to a frame without cells either.
+    """
     log.info(scene.motion)
     frames = progress(masks, "linking", len(masks))
     tracklets = link_frames(scene, frames, costs.level1, settings.max_gap)
@@ -46,5 +49,7 @@ def track(
         rejoin_pieces(draft)
     draft.remove(np.flatnonzero(links.false))
     if {"fill", "split"} & set(settings.repairs):
-        close_gaps(draft, "fill" in settings.repairs, "split" in settings.repairs, border)
+        close_gaps(
+            draft, "fill" in settings.repairs, "split" in settings.repairs, border, keep_empty
+        )
     return draft.tracking()

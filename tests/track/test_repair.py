@@ -4,7 +4,7 @@ import pytest
 import ctc
 from ctc.regions import Regions
 from ctc.train.faults import with_faults
-from tests.cases import discs, linked
+from tests.cases import discs, identities, linked, load, photo, save
 
 TRUE = np.array(
     [discs((160, 200), [(80, 60 + 2 * t, 10), (30, 150), (130, 140)]) for t in range(12)]
@@ -62,3 +62,11 @@ def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, shape):
             truth = {"true_masks": movie.masks, "true_lineage": movie.lineage}
             cost[repair] += ctc.score_arrays(masks, tracking.lineage, **truth)["AOGM"]
     assert cost[True] < 0.8 * cost[False]
+
+
+def test_blank_frames_stay_empty_and_cells_outlast_them(tmp_path):
+    frames = [photo(mask * (t not in (2, 3)), 0.04 * (t != 2)) for t, mask in enumerate(TRUE[:6])]
+    result = ctc.run(save(tmp_path / "01", frames))
+    assert np.bincount(result.tracking.frame).tolist() == [3, 3, 0, 0, 3, 3]
+    assert len(set(identities(result.tracking.lineage).values())) == 3
+    assert linked(tmp_path, load(result.folder), repair=True)[1].repaired.sum() == 6
