@@ -129,6 +129,7 @@ class _Job:
         with Spool() as masks:
             scene = observe(progress(frames, task, len(self.movie)), masks, settings)
             tracking = track(scene, masks, costs, settings, self.border, keep_empty)
+            drift = scene.motion.drift.round(2).tolist()
             facts = {
                 "package": f"dmnet-ctc {__version__}",
                 "input": self.source,
@@ -136,8 +137,7 @@ class _Job:
                 "model": absolute(self.model),
                 "recipe": self.recipe.model_dump(mode="json", exclude={"train"}),
                 "border": self.border,
-                "calibration": asdict(scene.motion)
-                | {"drift": scene.motion.drift.round(2).tolist()},
+                "calibration": asdict(scene.motion) | {"drift": drift},
             }
             write_result(self.output, masks, tracking, self.movie.digits, facts)
         return Result(self.output, tracking)

@@ -35,9 +35,9 @@ def score_datasets(
     truths = {result: find_truth(result, Path(truth) if truth else None) for result in results}
     groups = defaultdict(list)
     for result in results:
-        # Entries trained on different annotations are not averaged together.
+        # Different kinds of entry are not averaged together.
         suffix = RESULT_SUFFIX.search(result.name)
-        groups[result.parent, (suffix and suffix[1]) or ""].append(result)
+        groups[result.parent, suffix[0].replace("_RES", "") if suffix else ""].append(result)
     rows = []
     for (_, variant), group in groups.items():
         numbered = [r for r in group if RESULT_SUFFIX.sub("", r.name).isdigit()]

@@ -7,7 +7,8 @@ from ctc.challenge.datasets import absolute
 from ctc.errors import InputError
 from ctc.frames.files import image_files
 
-RESULT_SUFFIX = re.compile(r"_RES(-[A-Za-z+]+)?$")  # generalizability entries add, say, -allGT
+# Linking `01_ERR_SEG` gives `01_ERR_SEG_RES`, and generalizability entries add, say, `-allGT`.
+RESULT_SUFFIX = re.compile(r"(_ERR_SEG)?_RES(-[A-Za-z+]+)?$")
 
 
 def _is_truth(folder: Path) -> bool:

@@ -12,7 +12,7 @@ from ctc.errors import InputError
 from ctc.frames.files import TIFF_SUFFIXES
 from ctc.regions import MAX_LABEL
 
-MAX_PIXELS = 2**31  # per frame; the challenge's largest 3D frames have half as many
+MAX_PIXELS = 2**31  # per frame
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A folder of images as a sequence that reads each frame when it is asked for."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,11 @@ def open_movie(
     """Checks every header, so that a bad file is named before any long work."""
     paths = consecutive_files(folder, prefix)
     shape = image_shape(paths[0])
+    if len(paths) == 1 and len(shape) == 3 and not re.fullmatch(r"(t|mask)0+", paths[0].stem):
+        raise InputError(
+            f"{paths[0]}: its {shape[0]} planes may be frames or slices; save one file per frame, "
+            "or name a single volume t000.tif"
+        )
     for path in paths[1:]:
         if (other := image_shape(path)) != shape:
             raise InputError(

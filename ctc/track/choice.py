@@ -57,9 +57,8 @@ def odds(
     edge_source, edge_target = edges >> 32, edges & (2**32 - 1)
     other = np.full(len(source), count)  # a link's second edge: one that is always free
     other[divides] = second
-    free: Any = 1 + total(
-        first, weight - weight, count + 1
-    )  # what rivals leave of each edge's target
+    # What rivals leave of each edge's target: at first, all of it.
+    free: Any = 1 + total(first, weight - weight, count + 1)
     for _ in range(ROUNDS):
         claim = weight * free[first] * free[other]
         on_edge = total(first, claim, count) + total(second, claim[divides], count)
@@ -74,9 +73,8 @@ def odds(
 def probabilities(hypotheses: Hypotheses, scores: np.ndarray) -> np.ndarray:
     if not len(scores):
         return np.zeros(0)
-    found = odds(
-        hypotheses, np.exp(np.clip(scores, -MAX_SCORE, MAX_SCORE), dtype=float), np.bincount
-    )
+    weight = np.exp(np.clip(scores, -MAX_SCORE, MAX_SCORE), dtype=float)
+    found = odds(hypotheses, weight, np.bincount)
     return found / (1 + found)
 
 

@@ -144,10 +144,11 @@ def test_dataset_means(tmp_path):
         save_truth(tmp_path / f"{name}_GT", *truth)
         save_result(tmp_path / f"{name}_RES", *divided)
     save_result(tmp_path / "A/01_RES-allGT", *divided)
+    save_result(tmp_path / "B/01_ERR_SEG_RES", *divided)
     rows = ctc.score_datasets([tmp_path])
     assert [row[:2] for row in rows] == [
         *[("A", "01"), ("A", "02"), ("A", "mean")],
-        *[("A-allGT", "01"), ("B", "01")],
+        *[("A-allGT", "01"), ("B_ERR_SEG", "01"), ("B", "01")],
     ]
     assert rows[2].scores["SEG"] == (1 + rows[1].scores["SEG"]) / 2
     assert rows[2].scores["BC(1)"] == 1

@@ -81,6 +81,12 @@ def test_axes_of_length_one(tmp_path, shape):
     assert np.array_equal(movie[0], NOISE)
 
 
+def test_a_lone_stack_is_not_taken_for_a_volume(tmp_path):
+    save(tmp_path, [FRAMES], "well_3.tif")
+    with pytest.raises(InputError, match="12 planes may be frames or slices"):
+        open_movie(tmp_path)
+
+
 def test_appended_images_are_not_dropped_in_silence(tmp_path):
     for _ in range(2):
         tifffile.imwrite(tmp_path / "t0.tif", NOISE, append=True)
