@@ -87,6 +87,11 @@ def test_a_lone_stack_is_not_taken_for_a_volume(tmp_path):
         open_movie(tmp_path)
 
 
+def test_three_slices_saved_without_metadata_are_a_volume(tmp_path):
+    save(tmp_path, [FRAMES[:3]], photometric="rgb", planarconfig="separate")
+    assert np.array_equal(open_movie(tmp_path)[0], FRAMES[:3])
+
+
 def test_appended_images_are_not_dropped_in_silence(tmp_path):
     for _ in range(2):
         tifffile.imwrite(tmp_path / "t0.tif", NOISE, append=True)
@@ -106,7 +111,7 @@ def test_metadata_decides_what_the_planes_are(tmp_path):
         opened("TYX")
 
 
-@pytest.mark.parametrize("kept", [0, 5, 100, 2000])
+@pytest.mark.parametrize("kept", [0, 5, 8, 100, 2000])
 def test_a_cut_off_file_is_named_from_its_header(tmp_path, kept):
     path = save(tmp_path, [NOISE] * 3) / "mask002.tif"
     path.write_bytes(path.read_bytes()[:kept])
