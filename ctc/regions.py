@@ -67,6 +67,13 @@ class Regions:
         run, position = ranges(self.start, self.stop)
         return position, self.owner[run]
 
+    def moments(self, image: np.ndarray, origin: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Each region's mean and mean square of `image - origin`; 0 where it has no pixel."""
+        position, owner = self.pixels()
+        values, areas = image.ravel()[position] - np.float64(origin), np.maximum(self.areas, 1)
+        mean, power = (np.bincount(owner, each, len(self)) / areas for each in (values, values**2))
+        return mean, power
+
     def paint(self, values: np.ndarray) -> np.ndarray:
         """An image of the type of `values`, which has one value per region."""
         cuts = np.column_stack([self.start, self.stop]).ravel()

@@ -16,18 +16,11 @@ def beyond_chance(cells: Regions, z: np.ndarray) -> Regions:
     if not cells or z.shape[-1] < 2:
         return cells
     noise = float(np.square(np.diff(z[..., ::4, :])).mean()) / 2
-    mean, power = _moments(cells, z)
+    mean, power = cells.moments(z)
     # Under uneven light a cell can be as bright as the frame's median, but not as its own side.
     aside = np.outer(diameter(cells.areas, z.ndim), np.eye(z.ndim)[-1])
-    sides = [_moments(cells.moved(offset), z)[0] for offset in (aside, -aside)]
+    sides = [cells.moved(offset).moments(z)[0] for offset in (aside, -aside)]
     contrast = np.max([mean**2, *((mean - side) ** 2 / 2 for side in sides)], axis=0)
     texture = (power - noise) * np.sqrt(cells.areas / 2)
     bright = contrast * cells.areas > MIN_CONTRAST**2 * noise
     return cells.select(bright | (texture > MIN_TEXTURE * noise))
-
-
-def _moments(cells: Regions, z: np.ndarray) -> list[np.ndarray]:
-    """The mean and the mean square of each region."""
-    position, owner = cells.pixels()
-    values, areas = z.ravel()[position], np.maximum(cells.areas, 1)
-    return [np.bincount(owner, each, len(cells)) / areas for each in (values, values**2)]

@@ -17,10 +17,10 @@ GPU_BATCH_PIXELS = 8 * 1024**2
 
 
 class Predictor:
-    def __init__(self, network: nn.Module, device: torch.device, tile: int = TILE) -> None:
+    def __init__(self, network: nn.Module, device: torch.device) -> None:
         _fold_batch_norms(network.eval())
         self.network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.device, self.tile = device, tile
+        self.device, self.tile = device, TILE
 
     def batch_size(self, shape: tuple[int, ...]) -> int:
         """In planes. A CPU is fastest one at a time, while the plane stays in its cache."""

@@ -77,10 +77,6 @@ def _covariance(regions: Regions) -> np.ndarray:
 
 def _intensity(regions: Regions, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Against the frame's median, so that gain and offset cancel between two cells."""
-    position, owner = regions.pixels()
-    background = np.median(image[..., ::8, ::8])
-    values = image.ravel()[position] - np.float64(background)
-    mean = np.bincount(owner, values, len(regions)) / regions.areas
-    power = np.bincount(owner, values**2, len(regions)) / regions.areas
+    mean, power = regions.moments(image, origin=float(np.median(image[..., ::8, ::8])))
     power = np.maximum(power, 1e-12)
     return np.log(power) / 2, np.log(np.maximum(1 - mean**2 / power, 0.01)) / 2

@@ -17,7 +17,7 @@ from ctc.track.pairs import Pairs, Scene
 FRAMES_AT_ONCE = 16  # bounds the memory that features take; the decision is still global
 HOPELESS = -8.0
 WORTH_A_TRY = 0.3  # a missing link costs more than a wrong one
-# On held-out real lineages, this share of even the surest divisions and bridges is right.
+# On held-out real lineages, about this share of the surest divisions, and of all bridges, is right.
 DIVISION_TRUST, GAP_TRUST = 0.95, 0.9
 FALSE_SCORE = 0.5
 MIN_MOVIE = 8  # frames: in a shorter movie no track is too short

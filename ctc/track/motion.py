@@ -20,7 +20,7 @@ class Motion:
 
     diameter: float
     step: float  # the median distance that a cell covers in a frame
-    gate: float  # no link is longer
+    gate: float  # how far from a track, or from its prediction, candidates are sought
     jitter: float  # the share of the changes in velocity that is only noise in the centres
     drift: np.ndarray  # (t, ndim): where the stage is in each frame
 

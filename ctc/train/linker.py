@@ -69,11 +69,11 @@ def annotated_movie(sequence: Path) -> AnnotatedMovie | None:
             )
         ]
     )
-    for part, prefix in ("_ST/SEG", "man_seg"), ("_ERR_SEG", "mask"):
-        if (source := Path(f"{sequence}{part}")).is_dir():
-            files = numbered_files(source, prefix)
-            if [*files] == [*frames]:
-                masks = [Regions.of(read_mask(path)) for path in files.values()]
+    for part, prefix in ("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg"):
+        source = Path(f"{sequence}{part}")
+        if source.is_dir() and [*(files := numbered_files(source, prefix))] == [*frames]:
+            masks = [Regions.of(read_mask(path)) for path in files.values()]
+            break
     return AnnotatedMovie([*frames.values()], masks, markers, truth.lineage)
 
 

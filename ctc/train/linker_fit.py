@@ -50,7 +50,7 @@ def fit_perceptrons(
     steps: int,
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """A dataset's share of the batches goes with the root of its size."""
+    """A dataset's share of the batches goes with its size to the power 0.4."""
     problems = [problem for dataset in datasets for problem in dataset]
     sizes = [sum(problem.right.sum() + 1 for problem in dataset) for dataset in datasets]
     share = np.concatenate(
