@@ -49,6 +49,7 @@ class TrainSettings(_Settings):
     patch: int = Field(default=128, ge=64, le=2048, multiple_of=32)
     batch: int = Field(default=12, ge=1, le=1024)
     epochs: int = Field(default=50, ge=1)
+    optimiser: Literal["muon", "adam"] = "muon"
     learning_rate: float = Field(default=2e-3, gt=0)
     weight_decay: float = Field(default=0.02, ge=0)
     schedule: Literal["cosine", "constant"] = "cosine"

@@ -25,6 +25,8 @@ def distort_intensity(rng: np.random.Generator, z: Tensor, cells: Tensor) -> Ten
     """The added noise can be as strong as the contrast of the `cells`."""
     if rng.random() < 0.3:  # dim cells beside bright ones
         z = z * torch.exp(0.5 * smooth_field(rng, 1, len(z), knots=4)[0] - 0.2)
+    if rng.random() < 0.2 and cells.any() and z[cells].median() > 8:
+        z = _fade_some(rng, z, cells.numpy())
     contrast = float(z[cells].abs().median()) if cells.any() else 3.0
     if rng.random() < 0.3:
         unit = max(contrast, 1)
@@ -50,6 +52,16 @@ def blank_patch(rng: np.random.Generator, size: int) -> Tensor:
     patch = torch.zeros(5, size, size)
     patch[0], patch[-1] = _uneven_light(rng, noise * rng.uniform(0, 1.6)), 1
     return patch
+
+
+def _fade_some(rng: np.random.Generator, z: Tensor, cells: np.ndarray) -> Tensor:
+    """Fluorescent cells that express little, each with its own halo."""
+    clumps, count = ndimage.label(cells)
+    nearest = ndimage.distance_transform_edt(~cells, return_distances=False, return_indices=True)
+    gains = np.where(rng.random(count + 1) < 0.5, np.exp(rng.uniform(-2.5, 0, count + 1)), 1)
+    gain = ndimage.uniform_filter(gains.astype(np.float32)[clumps[tuple(nearest)]], 3)
+    lost_noise = rng.uniform(0, 0.8) * torch.from_numpy(1 - gain) * _noise(rng, len(z))
+    return z * torch.from_numpy(gain) + lost_noise
 
 
 def _dust(rng: np.random.Generator, size: int) -> Tensor:

@@ -10,7 +10,7 @@ from ctc.regions import Regions
 from ctc.segment.normalise import z_score
 from ctc.segment.resize import resize, scaled
 from ctc.train.annotations import AnnotatedFrame
-from ctc.train.targets import GOLD_WEIGHT, merged_cells, targets_of
+from ctc.train.targets import GOLD_WEIGHT, SEAM, merged_cells, targets_of
 
 # Spreads each target over a byte.
 TARGET_STEPS = torch.tensor([255.0, 255.0, 255.0, 255 / GOLD_WEIGHT]).view(4, 1, 1)
@@ -23,6 +23,7 @@ class Example:
     zoom: float  # what is left of the resize factor: enlarging is done patch by patch
     cells: np.ndarray  # (n, 2) centres
     gold_cells: np.ndarray
+    hard_cells: np.ndarray
 
 
 def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | None:
@@ -33,12 +34,23 @@ def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | 
         return None
     z = z_score(frame) if plane is None else z_score(frame)[plane]
     layers = np.stack([z, *targets_of(cells, annotation, factor, border)], dtype=np.float32)
-    shrink = min(factor, 1)
+    shrink, outlined = min(factor, 1), Regions.of(cells)
     stored = resize(torch.from_numpy(layers)[None], scaled(z.shape, shrink))[0]
     return Example(
         z=stored[:1].half(),
         targets=(stored[1:] * TARGET_STEPS).round().byte(),
         zoom=factor / shrink,
-        cells=Regions.of(cells).centres * shrink,
+        cells=outlined.centres * shrink,
         gold_cells=Regions.of(annotation.gold).centres * shrink,
+        hard_cells=outlined.centres[_hard(outlined, z, seams=np.isclose(layers[2], SEAM))] * shrink,
+    )
+
+
+def _hard(cells: Regions, z: np.ndarray, seams: np.ndarray) -> np.ndarray:
+    """The cells that touch another, and the frame's faintest and smallest."""
+    strength = cells.moments(z)[1]
+    return (
+        (cells.moments(seams.astype(np.float32))[0] > 0)
+        | (strength <= np.quantile(strength, 0.08))
+        | (cells.areas <= np.quantile(cells.areas, 0.05))
     )

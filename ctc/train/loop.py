@@ -15,6 +15,7 @@ from ctc.progress import bar
 from ctc.segment.device import mixed_precision
 from ctc.segment.network import MARKER, MASK, DMNet
 from ctc.train.losses import marker_loss, mask_loss
+from ctc.train.optimiser import Optimiser
 from ctc.train.patches import Patches
 from ctc.write.atomic import write_file
 
@@ -33,12 +34,7 @@ class Training:
         self.network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.patches, self.device, self.seed, self.plan = patches, device, seed, plan
         self.settings = patches.settings
-        groups: list[dict] = [
-            {"params": [p for p in network.parameters() if p.ndim > 1]},
-            {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.adam = torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
-        self.scaler = torch.amp.GradScaler(device.type, enabled=device.type != "cpu")
+        self.optimiser = Optimiser(network, self.settings)
         self.losses: list[float] = []
         self.seconds = 0.0
 
@@ -67,17 +63,13 @@ class Training:
         rate = self.settings.learning_rate
         if self.settings.schedule == "cosine":
             rate *= min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
-        for group in self.adam.param_groups:
-            group["lr"] = rate
         # Seeded by the step, so a resumed run sees the patches that an unbroken one would.
         batch = self.patches.batch(np.random.default_rng([self.seed, len(self.losses)]))
         loss = self._loss(batch.to(self.device))
-        self.adam.zero_grad()
-        self.scaler.scale(loss).backward()
-        self.scaler.unscale_(self.adam)
+        self.network.zero_grad()
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 10)
-        self.scaler.step(self.adam)
-        self.scaler.update()
+        self.optimiser.step(rate)
         return loss.item()
 
     def _loss(self, batch: Tensor) -> Tensor:
@@ -93,7 +85,7 @@ class Training:
             "version": 1,
             "plan": self.plan,
             "network": self.network.state_dict(),
-            "adam": self.adam.state_dict(),
+            "optimiser": self.optimiser.state(),
             "losses": self.losses,
             "seconds": self.seconds,
         }
@@ -102,7 +94,7 @@ class Training:
 
     def resume(self, state: dict) -> None:
         self.network.load_state_dict(state["network"])
-        self.adam.load_state_dict(state["adam"])
+        self.optimiser.resume(state["optimiser"])
         self.losses, self.seconds = state["losses"], state["seconds"]
 
 

@@ -8,12 +8,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ctc.recipe import TrainSettings
+from ctc.train.crowding import crowded
 from ctc.train.distortions import blank_patch, distort_intensity, log_uniform, smooth_field
 from ctc.train.examples import TARGET_STEPS, Example
 
-# The shares of the patches that are centred near a gold cell and near any cell. The rest fall
-# anywhere, which teaches debris and empty background.
-GOLD_SHARE, CELL_SHARE = 0.3, 0.5
+# The shares of the patches that are centred near a gold cell, a hard cell and any cell. The rest
+# fall anywhere, which teaches debris and empty background.
+GOLD_SHARE, HARD_SHARE, CELL_SHARE = 0.3, 0.3, 0.22
+CROWDED_SHARE = 0.15
 BLANK_SHARE = 0.015
 
 
@@ -34,18 +36,19 @@ class Patches:
     def _patch(self, rng: np.random.Generator, dataset: int) -> Tensor:
         if self.settings.distort and rng.random() < BLANK_SHARE:
             return blank_patch(rng, self.settings.patch)
-        example, centre = self._place(rng, dataset)
-        patch = self._cut(rng, example, centre)
+        patch = self._cut(rng, *self._place(rng, dataset))
         if self.settings.distort:
+            if rng.random() < CROWDED_SHARE:
+                patch = crowded(patch, self._cut(rng, *self._place(rng, dataset)))
             patch[0] = distort_intensity(rng, patch[0], cells=patch[2] > 0.5)
         return patch
 
     def _place(self, rng: np.random.Generator, dataset: int) -> tuple[Example, np.ndarray]:
         examples, gold = self.datasets[dataset], self.gold_counts[dataset]
         example, kind = examples[rng.integers(len(examples))], rng.random()
-        if kind > GOLD_SHARE + CELL_SHARE:
+        if kind > GOLD_SHARE + HARD_SHARE + CELL_SHARE:
             return example, rng.uniform(0, example.z.shape[1:])
-        cells = example.cells
+        cells = example.cells if kind > GOLD_SHARE + HARD_SHARE else example.hard_cells
         if kind < GOLD_SHARE and gold.any():
             example = examples[rng.choice(len(examples), p=gold / gold.sum())]
             cells = example.gold_cells
