@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # run-sequence.sh DATASET NN: reads ../DATASET/NN and writes ../DATASET/NN_RES.
+# $CTC_DATA names another folder of datasets, such as that of the test sequences.
 # Uses $PYTHON, or else the clone's .venv, or else python3.
 set -euo pipefail
 top=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
-sequence=$top/$1/$2
+sequence=${CTC_DATA:-$top}/$1/$2
 
 if [ ! -d "$sequence" ]; then
   echo "error: $sequence: no such folder" >&2
-  echo "Unpack $1.zip from https://celltrackingchallenge.net/2d-datasets/ in $top," >&2
-  echo "or link the dataset's folder there." >&2
+  echo "In $top, run 'ctc download $1', or link the dataset's folder there." >&2
   exit 1
 fi
 

@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ctc.batch import run_many as run_many
+    from ctc.challenge.download import download as download
+    from ctc.challenge.submission import package as package
     from ctc.challenge.tables import leaderboard as leaderboard
     from ctc.demonstration import demo as demo
     from ctc.errors import InputError as InputError
@@ -14,9 +17,12 @@ if TYPE_CHECKING:
     from ctc.evaluate.scoring import score as score
     from ctc.evaluate.scoring import score_arrays as score_arrays
     from ctc.evaluate.validation import validate as validate
+    from ctc.export.formats import write_export as write_export
+    from ctc.export.loading import load as load
     from ctc.lineage import Lineage as Lineage
     from ctc.pipeline import link as link
     from ctc.pipeline import run as run
+    from ctc.report.page import write_report as write_report
     from ctc.simulation import simulate as simulate
     from ctc.train.fit import train_model as train_model
 
@@ -26,15 +32,21 @@ _HOMES = {
     "InputError": "errors",
     "Lineage": "lineage",
     "demo": "demonstration",
+    "download": "challenge.download",
     "leaderboard": "challenge.tables",
     "link": "pipeline",
+    "load": "export.loading",
+    "package": "challenge.submission",
     "run": "pipeline",
+    "run_many": "batch",
     "score": "evaluate.scoring",
     "score_arrays": "evaluate.scoring",
     "score_datasets": "evaluate.datasets",
     "simulate": "simulation",
     "train_model": "train.fit",
     "validate": "evaluate.validation",
+    "write_export": "export.formats",
+    "write_report": "report.page",
 }
 __all__ = [*_HOMES]
 

@@ -10,16 +10,24 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-WORKERS = min(CORES, 8)  # each holds a frame or two, and more only queue for the interpreter
+WORKERS = min(CORES, 16)  # more only queue for the interpreter
+PIXELS_AT_ONCE = 100_000_000
 
 
-def stream_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on threads, in order, and only a few items ahead of the consumer."""
-    with ThreadPoolExecutor(WORKERS) as pool:
+def stream_map(work: Callable[[T], R], items: Iterable[T], pixels: int = 1) -> Iterator[R]:
+    """`map` on threads, in order, and only a few items ahead of the consumer.
+
+    Items of many `pixels` get fewer threads, so that memory does not grow with the cores.
+    """
+    workers = min(WORKERS, PIXELS_AT_ONCE // pixels)
+    if workers < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > WORKERS:
+            if len(pending) > workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -4,7 +4,6 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from ctc.errors import InputError
@@ -24,6 +23,7 @@ class SegmentSettings(_Settings):
     marker_threshold: float = Field(default=0.9, gt=0, lt=1)
     mask_threshold: float = Field(default=0.5, gt=0, lt=1)
     min_area: int | None = Field(default=None, ge=0)
+    views: Literal[1, 2, 4, 8] = 1  # turns and mirror images that are averaged
 
 
 class TrackSettings(_Settings):
@@ -34,7 +34,7 @@ class TrackSettings(_Settings):
     cell_size: float | None = Field(default=None, gt=0)
     step: float | None = Field(default=None, gt=0)
     gate: float | None = Field(default=None, gt=0)
-    spacing: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1, 1, 1)  # z, y, x
+    spacing: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None  # z, y, x
     max_gap: int = Field(default=3, ge=0, le=50)
     drift: bool = True
     repairs: tuple[Literal["remove", "rejoin", "fill", "split"], ...] = (
@@ -46,7 +46,7 @@ class TrackSettings(_Settings):
 
 
 class TrainSettings(_Settings):
-    patch: int = Field(default=128, ge=64, le=2048, multiple_of=32)
+    patch: int | None = Field(default=None, ge=64, le=2048, multiple_of=32)
     batch: int = Field(default=12, ge=1, le=1024)
     epochs: int = Field(default=50, ge=1)
     optimiser: Literal["muon", "adam"] = "muon"
@@ -123,6 +123,12 @@ def with_weights(recipe: Recipe, network: Path | None, linker: Path | None) -> R
     return recipe.model_copy(update={"weights": network, "track": track})
 
 
+def recipe_text(recipe: Recipe) -> str:
+    """Has every setting, so that the model does not depend on later defaults."""
+    import tomlkit
+
+    return tomlkit.dumps(recipe.model_dump(mode="json", exclude_none=True))
+
+
 def write_recipe(recipe: Recipe, path: Path) -> None:
-    """Writes every setting, so that the model does not depend on later defaults."""
-    path.write_text(tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True)), "utf-8")
+    path.write_text(recipe_text(recipe), encoding="utf-8")

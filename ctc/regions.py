@@ -152,6 +152,11 @@ def renumber(mask: np.ndarray) -> np.ndarray:
     return regions.paint(np.arange(1, len(regions) + 1, dtype=np.int32))
 
 
+def voxel_size(ndim: int, spacing: tuple[float, ...] | None) -> np.ndarray:
+    """A pixel's sides as multiples of its width, from a `spacing` along z, y and x."""
+    return np.divide(spacing[-ndim:], spacing[-1]) if spacing else np.ones(ndim)
+
+
 def diameter(area: np.ndarray | float, ndim: int = 2) -> np.ndarray:
     """Of the disc or ball with that many pixels."""
     return np.asarray(area / (np.pi / 4 if ndim == 2 else np.pi / 6)) ** (1 / ndim)

@@ -27,7 +27,7 @@ MEASURES = ["LNK", "BIO", "CT", "TF", "BC(1)", "CCA", "ED", "EA", "EC"]
 def prepare(sequence: Path, every: int, scratch: Path) -> None:
     """Writes every nth frame's image, shuffled mask and truth into `scratch`."""
     given = next(f for part in ("_ERR_SEG", "_ST/SEG") if (f := Path(f"{sequence}{part}")).is_dir())
-    frames, masks = open_movie(sequence).paths[::every], open_movie(given, read_mask).paths[::every]
+    frames, masks = open_movie(sequence).files[::every], open_movie(given).files[::every]
     truth = truth_folder(Path(f"{sequence}_GT"))
     markers = [Regions.of(image.read()) for image in truth.masks.values()]
     nodes = nodes_of((t, regions.labels) for t, regions in enumerate(markers))

@@ -77,3 +77,15 @@ def linked(folder, masks, **options):
 
 def identities(tracks):
     return {label: cell for label, (cell, _) in tracks.cells().items()}
+
+
+FAMILY = [(1, 0, 1, 0), (2, 3, 3, 1), (3, 4, 5, 2), (4, 4, 5, 2), (5, 0, 0, 0)]
+
+
+def save_family(folder, ndim=2):
+    """A cell that skips frame 2 and then divides, beside one that is seen once."""
+    masks = strip("1....5", ".1....", "......", "...2..", "..3.4.", ".3...4")
+    if ndim == 3:
+        masks = np.pad(np.stack([masks] * 2, axis=1), [(0, 0), (3, 0), (0, 0), (0, 0)])
+    save(folder / "01", 10 * masks + 100, "t{:03}.tif")
+    return save_result(folder / "01_RES", masks, FAMILY)

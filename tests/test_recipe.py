@@ -6,8 +6,8 @@ from ctc.recipe import Recipe, find_recipe, read_recipe, with_settings, write_re
 from ctc.shipped import MODELS, WEIGHTS
 
 
-def test_every_2d_dataset_has_a_recipe_with_weights():
-    for name in [name for name in BORDERS if "2D" in name] + ["general"]:
+def test_every_dataset_has_a_recipe_with_weights():
+    for name in [*BORDERS, "general"]:
         assert find_recipe(None, name) == find_recipe(name) == MODELS / f"{name}.toml"
         assert read_recipe(find_recipe(name)).weights.is_file()
     assert find_recipe(None, "my cells").stem == "general"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ctc.frames.metadata import Calibration
 from ctc.regions import Regions
 
 # The field of interest is the frame less this many pixels on each side, in x and y.
@@ -23,6 +24,22 @@ BORDERS = {
     "Fluo-N3DH-CE": 50,
     "Fluo-N3DH-CHO": 50,
 }
+
+
+# µm a pixel and minutes a frame. Those of Fluo-C2DL-MSC differ between its sequences.
+_CALIBRATIONS = {
+    "BF-C2DL-HSC": (0.645, 5),
+    "BF-C2DL-MuSC": (0.645, 5),
+    "DIC-C2DH-HeLa": (0.19, 10),
+    "Fluo-N2DH-GOWT1": (0.24, 5),
+    "Fluo-N2DL-HeLa": (0.645, 30),
+    "PhC-C2DH-U373": (0.65, 15),
+    "PhC-C2DL-PSC": (1.6, 10),
+}
+
+
+def known_calibration(sequence: Path | None) -> Calibration:
+    return Calibration(*_CALIBRATIONS.get(dataset_of(sequence) if sequence else "", (None, None)))
 
 
 def absolute(path: Path | str) -> Path:

@@ -2,11 +2,12 @@
 
 import logging
 import sys
+import warnings
 
 import typer
 
 import ctc
-from ctc.cli import scoring, tracking, training
+from ctc.cli import challenge, results, scoring, tracking, training
 
 app = typer.Typer(
     help="Cell segmentation and lineage tracking with DMNet and M2Track.",
@@ -20,10 +21,14 @@ for command in (
     tracking.demo,
     tracking.run,
     tracking.link,
+    results.report,
+    results.export,
     training.train,
     scoring.evaluate,
     scoring.validate,
     scoring.leaderboard,
+    challenge.download,
+    challenge.package,
 ):
     app.command()(command)
 
@@ -32,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("ctc").setLevel(logging.INFO)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # our own error names the file
+    warnings.filterwarnings("ignore", ".*reading array from closed file")  # it is opened again
     try:
         app(arguments, prog_name="ctc")
     except (ctc.InputError, OSError) as error:

@@ -19,6 +19,15 @@ Truth = Annotated[
     Path | None, Option("--gt", metavar="DIR", help="The truth. Default: X/01_GT for X/01_RES.")
 ]
 
+Channel = Annotated[
+    str | None, Option(help="The cells' channel: its number from 1, its name, or a colour.")
+]
+Axes = Annotated[
+    str | None, Option(help="A stack's axes, such as TYX or TZCYX. Default: from its metadata.")
+]
+PixelSize = Annotated[float | None, Option(help="In µm. Default: from the metadata.")]
+Interval = Annotated[float | None, Option(help="Minutes a frame. Default: from the metadata.")]
+
 _ESTIMATED = "in pixels. Default: estimated from the movie."
 CellSize = Annotated[float | None, Option(help=f"A typical cell's diameter, {_ESTIMATED}")]
 Step = Annotated[float | None, Option(help=f"A typical move between frames, {_ESTIMATED}")]
@@ -26,7 +35,9 @@ Gate = Annotated[float | None, Option(help=f"The longest move between frames, {_
 MaxGap = Annotated[int | None, Option(help="The most frames in a row that a cell may be missing.")]
 Spacing = Annotated[
     tuple[float, float, float] | None,
-    Option(metavar="Z Y X", help="A volume's voxel size, in any one unit. Default: 1 1 1."),
+    Option(
+        metavar="Z Y X", help="A volume's voxel size, in any one unit. Default: from the metadata."
+    ),
 ]
 Drift = Annotated[bool | None, Option("--drift/--no-drift", help="Compensate the stage's drift.")]
 Costs = Annotated[

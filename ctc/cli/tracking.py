@@ -2,15 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import ctc
 from ctc.cli import options
-
-if TYPE_CHECKING:
-    from ctc.pipeline import Result
 
 
 def demo(
@@ -19,21 +16,30 @@ def demo(
     ] = None,
     device: options.Device = None,
 ) -> None:
-    """Simulate a movie, track it with the shipped weights, and score the result."""
-    result, scores = ctc.demo(output, device=device)
+    """Simulate a movie, track it with the shipped weights, then score and report it."""
+    result, scores, page = ctc.demo(output, device=device)
     print("  ".join(f"{name} {scores[name]:.3f}" for name in ("SEG", "DET", "TRA", "OP_CTB")))
-    _report(result)
+    _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
+    print(page)
 
 
 def run(
-    inputs: Annotated[list[Path], Argument(help="Folders of TIFF or PNG frames.")],
+    context: Context,
+    inputs: Annotated[list[Path], Argument(help="TIFF stacks, or folders of TIFF or PNG frames.")],
     output: Annotated[
         Path | None,
         Option("-o", "--output", help="The result folder, or with several inputs their parent."),
     ] = None,
     model: options.Model = None,
-    device: options.Device = None,
+    channel: options.Channel = None,
+    axes: options.Axes = None,
+    pixel_size: options.PixelSize = None,
+    interval: options.Interval = None,
     overwrite: options.Overwrite = False,
+    device: options.Device = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the inputs on this dask scheduler.")
+    ] = None,
     resize: Annotated[
         float | None, Option(help="Scale frames by this. Default: to make cells 29 pixels wide.")
     ] = None,
@@ -47,39 +53,31 @@ def run(
     costs: options.Costs = None,
 ) -> None:
     """Segment and track: frames to masks and res_track.txt."""
-    from ctc.write.result import output_folders
-
-    failed = False
-    for sequence, folder in zip(inputs, output_folders(inputs, output), strict=True):
-        try:
-            result = ctc.run(
-                sequence,
-                folder,
-                model=model,
-                device=device,
-                repair=repair,
-                overwrite=overwrite,
-                resize=resize,
-                cell_size=cell_size,
-                step=step,
-                gate=gate,
-                max_gap=max_gap,
-                spacing=spacing,
-                drift=drift,
-                costs=costs,
-            )
-            _report(result)
-        except ctc.InputError as error:  # the other sequences still run
-            print(f"error: {error}", file=sys.stderr)
-            failed = True
-    raise Exit(int(failed))
+    outcomes = []
+    for outcome in ctc.run_many(**context.params):
+        outcomes.append(outcome)
+        if outcome.error:
+            print(f"error: {outcome.error}", file=sys.stderr)
+        else:
+            _summarise(outcome.folder, outcome.tracks, outcome.divisions, outcome.reused)
+    failed = [str(outcome.input) for outcome in outcomes if outcome.error]
+    if len(outcomes) > 1:
+        reused = sum(outcome.reused for outcome in outcomes)
+        counts = f"{len(outcomes) - reused - len(failed)} tracked, {reused} already finished"
+        print(f"{counts}, {len(failed)} failed", *failed, sep="\n  ")
+    raise Exit(int(bool(failed)))
 
 
 def link(
-    masks: Annotated[Path, Argument(help="A folder of label images, one per frame.")],
+    context: Context,
+    masks: Annotated[Path, Argument(help="A stack or a folder of label images.")],
     output: Annotated[Path | None, Option("-o", "--output", help="The result folder.")] = None,
     images: Annotated[Path | None, Option(help="The frames, for surer divisions.")] = None,
     model: options.Model = None,
+    channel: options.Channel = None,
+    axes: options.Axes = None,
+    pixel_size: options.PixelSize = None,
+    interval: options.Interval = None,
     overwrite: options.Overwrite = False,
     repair: Annotated[bool, Option(help="Also fill, split, rejoin and remove cells.")] = False,
     cell_size: options.CellSize = None,
@@ -91,24 +89,9 @@ def link(
     costs: options.Costs = None,
 ) -> None:
     """Track masks from any segmenter, in 2D or 3D."""
-    result = ctc.link(
-        masks,
-        output,
-        images=images,
-        model=model,
-        repair=repair,
-        overwrite=overwrite,
-        cell_size=cell_size,
-        step=step,
-        gate=gate,
-        max_gap=max_gap,
-        spacing=spacing,
-        drift=drift,
-        costs=costs,
-    )
-    _report(result)
+    result = ctc.link(**context.params)
+    _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
 
 
-def _report(result: "Result") -> None:
-    lineage = result.tracking.lineage
-    print(f"{len(lineage)} tracks and {len(lineage.divisions)} divisions in {result.folder}")
+def _summarise(folder: Path | None, tracks: int, divisions: int, reused: bool) -> None:
+    print(f"{tracks} tracks and {divisions} divisions in {folder}" + " (already finished)" * reused)

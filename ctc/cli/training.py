@@ -15,6 +15,9 @@ def train(
     sequences: Annotated[
         str, Option(help="Such as 01, or 01,02. Default: all that are annotated.")
     ] = "",
+    annotation: Annotated[
+        Literal["GT", "ST", "GT+ST"], Option(help="Learn from gold annotation, silver, or both.")
+    ] = "GT+ST",
     minutes: Annotated[float | None, Option(help="How long the network trains.")] = None,
     epochs: Annotated[int | None, Option(help="Or this many thousand patches.")] = None,
     model: options.Model = None,
@@ -33,6 +36,7 @@ def train(
         output,
         model=model,
         sequences=sequences.replace(",", " ").split(),
+        annotation=annotation,
         minutes=minutes,
         epochs=epochs,
         start=start,

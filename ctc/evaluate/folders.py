@@ -38,14 +38,34 @@ def find_results(folder: Path) -> list[Path]:
     return [folder]
 
 
+def sequence_of(result: Path) -> Path:
+    """`X/01` for `X/01_RES`."""
+    return absolute(result).with_name(RESULT_SUFFIX.sub("", absolute(result).name) or "_RES")
+
+
+def frames_beside(result: Path) -> Path | None:
+    sequence = sequence_of(result)
+    return (
+        sequence
+        if sequence != absolute(result) and sequence.is_dir() and image_files(sequence)
+        else None
+    )
+
+
+def truth_beside(result: Path) -> Path | None:
+    return truth if _is_truth(truth := Path(f"{sequence_of(result)}_GT")) else None
+
+
 def find_truth(result: Path, given: Path | None = None) -> Path:
     """`X/01_GT` for `X/01_RES`. `given` is a truth, or a folder laid out like the results'."""
     result = absolute(result)
-    name = RESULT_SUFFIX.sub("", result.name) + "_GT"
+    name = f"{sequence_of(result).name}_GT"
     if given is None:
-        if not _is_truth(truth := result.with_name(name)):
-            raise InputError(f"{truth}: no ground truth there; name its folder with --gt")
-        return truth
+        if truth := truth_beside(result):
+            return truth
+        raise InputError(
+            f"{result.with_name(name)}: no ground truth there; name its folder with --gt"
+        )
     if image_files(given, "mask"):
         raise InputError(f"{given}: is a result, not a ground truth; are the two swapped?")
     for truth in (given, given / name, given / result.parent.name / name):

@@ -15,8 +15,8 @@ from ctc.evaluate.matching import FrameMatch, Matching, Nodes, jaccard_indices, 
 from ctc.evaluate.measures import Measures, measure
 from ctc.evaluate.rules import lineage_faults, refuse
 from ctc.evaluate.sources import Image, OutlineArrays, Source
-from ctc.frames.images import size_text
 from ctc.frames.movie import Frames
+from ctc.frames.tiff import size_text
 from ctc.lineage import Lineage
 from ctc.parallel import stream_map
 from ctc.progress import progress

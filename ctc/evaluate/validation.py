@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.challenge.datasets import absolute
 from ctc.errors import InputError
-from ctc.evaluate.folders import RESULT_SUFFIX, find_results
+from ctc.evaluate.folders import find_results, frames_beside
 from ctc.evaluate.matching import nodes_of
 from ctc.evaluate.rules import lineage_faults
 from ctc.frames.files import image_files, numbers_in
-from ctc.frames.images import as_mask, read_image, size_text
+from ctc.frames.images import as_mask, read_image
 from ctc.frames.movie import open_movie
+from ctc.frames.tiff import size_text
 from ctc.frames.tracks import RESULT_TABLE, read_tracks
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions
+from ctc.write.record import read_record
 
 
 class _Inspection(NamedTuple):
@@ -42,12 +43,11 @@ def _faults(folder: Path, images: Path | str | None) -> list[str]:
     found = dict(zip(masks, inspections, strict=True))
     faults += [fault for inspection in found.values() for fault in inspection.faults]
 
-    sequence = absolute(folder).with_name(RESULT_SUFFIX.sub("", absolute(folder).name))
-    if not images and sequence != absolute(folder) and sequence.is_dir() and image_files(sequence):
-        images = sequence
+    images = images or frames_beside(folder)
     count, shape = max(masks, default=0) + 1, None
     if images:
-        movie = open_movie(Path(images))
+        record = read_record(folder)
+        movie = open_movie(images, *((record.channel, record.axes) if record else ()))
         count, shape = len(movie), movie.shape
     faults += _frame_faults(folder, masks, count)
     shapes = {t: inspection.shape for t, inspection in found.items() if inspection.shape}

@@ -1,6 +1,5 @@
 """Reads one image file as a frame or as a mask."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +8,15 @@ import numpy as np
 import tifffile
 
 from ctc.errors import InputError
+from ctc.frames.channels import Channel, channel_index, one_colour
 from ctc.frames.files import TIFF_SUFFIXES
+from ctc.frames.metadata import channel_names
+from ctc.frames.tiff import TiffImage
 from ctc.regions import MAX_LABEL
-
-MAX_PIXELS = 2**31  # per frame
 
 
 @contextmanager
-def _decoding(path: Path) -> Iterator[None]:
+def decoding(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -25,75 +25,82 @@ def _decoding(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: not a readable image ({error})") from error
 
 
-def _checked_axes(path: Path, tiff: tifffile.TiffFile) -> tuple[str, tuple[int, ...]]:
-    """The axes and shape that the header gives, if they are those of one whole frame."""
-    if not tiff.series:
-        raise InputError(f"{path}: not a readable image (the file is cut off or empty)")
-    series = tiff.series[0]
-    if math.prod(series.shape) > MAX_PIXELS:
-        raise InputError(f"{path}: {size_text(series.shape)} is over the limit of 2^31 pixels")
-    last = tiff.pages[-1]
-    if max(np.add(last.dataoffsets, last.databytecounts)) > tiff.filehandle.size:
-        raise InputError(f"{path}: not a readable image (the file is cut off)")
-    if len(tiff.series) > 1 and tiff.series[1].shape == series.shape:
-        raise InputError(f"{path}: holds {len(tiff.series)} images; save one file per frame")
-    axes = series.axes
-    if axes == "SYX" and series.kind == "shaped":
-        axes = "ZYX"  # how tifffile saves three or four slices unless told otherwise
-    # An axis of length 1, whatever its name, is read like a single channel.
-    axes = "".join(
-        "C" if n == 1 and a not in "YX" else a for a, n in zip(axes, series.shape, strict=True)
-    )
-    if "T" in axes or len(axes.replace("S", "").replace("C", "")) > 3:
-        raise InputError(f"{path}: a stack with axes {series.axes}; save one file per frame")
-    return axes, series.shape
+class Planes:
+    """The frames of a TIFF image, given what its `axes` mean: one for each T, of one channel."""
+
+    def __init__(self, image: TiffImage, axes: str, channel: Channel) -> None:
+        self.image, self.axes, self.channel, self._chosen = image, axes, channel, {}
+        sizes = dict(zip(axes, image.shape, strict=True))
+        self.shape, self.count = tuple(sizes[a] for a in "ZYX" if a in sizes), sizes.get("T", 1)
+        image.check_size(self.shape)
+        if "C" in axes or "S" not in axes:
+            count = sizes.get("C", 1)
+            if count > 1 or channel is not None:
+                index = channel_index(image.path, channel, count, channel_names(image))
+                self._chosen = {axes.index("C"): index} if count > 1 else {}
+            self.channel = None
+
+    def read(self, t: int = 0) -> np.ndarray:
+        chosen = self._chosen | ({self.axes.index("T"): t} if "T" in self.axes else {})
+        with decoding(self.image.path):
+            frame = self.image.read(chosen)
+        left = [axis for i, axis in enumerate(self.axes) if i not in chosen]
+        frame = frame.transpose([left.index(axis) for axis in "SZYX" if axis in left])
+        return one_colour(self.image.path, frame, self.channel) if "S" in left else frame
 
 
-def size_text(shape: tuple[int, ...]) -> str:
-    return "×".join(map(str, shape))
+@contextmanager
+def frame_file(path: Path, channel: Channel) -> Iterator[Planes]:
+    """A TIFF that is one frame, so that planes of no named kind are its slices."""
+    with decoding(path), tifffile.TiffFile(path) as file:
+        image = TiffImage(path, file)
+        axes = "".join(axis if axis in "TCSYX" else "Z" for axis in image.axes)
+        if "T" in axes or len(set(axes)) < len(axes):
+            raise InputError(
+                f"{path}: a stack with axes {image.axes}, not a frame; give that file as the input"
+            )
+        yield Planes(image, axes, channel)
 
 
-def image_shape(path: Path) -> tuple[int, ...]:
-    """`([z,] y, x)`, from the header alone where the format allows it."""
-    if path.suffix.lower() not in TIFF_SUFFIXES:
-        return read_image(path).shape
-    with _decoding(path), tifffile.TiffFile(path) as tiff:
-        axes, shape = _checked_axes(path, tiff)
-    return tuple(size for axis, size in zip(axes, shape, strict=True) if axis not in "SC")
+def image_shape(path: Path, channel: Channel = None) -> tuple[int, ...]:
+    """`([z,] y, x)`, from the header alone."""
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        with frame_file(path, channel) as planes:
+            return planes.shape
+    from PIL import Image
+
+    with decoding(path), Image.open(path) as png:
+        png.verify()
+        return png.height, png.width
 
 
-def read_image(path: Path) -> np.ndarray:
-    with _decoding(path):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            with tifffile.TiffFile(path) as tiff:
-                axes, image = _checked_axes(path, tiff)[0], tiff.asarray(maxworkers=1)
-        else:
-            from PIL import Image
+def read_image(path: Path, channel: Channel = None) -> np.ndarray:
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        with frame_file(path, channel) as planes:
+            return planes.read()
+    from PIL import Image
 
-            with Image.open(path) as png:
-                # A palette of greys holds the values; one of colours only shows the indices.
-                palette = np.reshape(png.getpalette() or [0, 0, 1], (-1, 3))
-                image = np.asarray(png if np.ptp(palette, axis=1).any() else png.convert("L"))
-            axes = "YXS"[: image.ndim]
-    for axis in reversed([i for i, name in enumerate(axes) if name in "SC"]):
-        channels = np.moveaxis(image, axis, 0)
-        if axes[axis] == "S" and len(channels) in (2, 4) and np.ptp(channels[-1]) == 0:
-            channels = channels[:-1]  # an alpha channel
-        if (channels != channels[0]).any():
-            raise InputError(f"{path}: has {len(channels)} channels; save the cells' one as grey")
-        image = channels[0]
-    return image
+    with decoding(path), Image.open(path) as png:
+        # A palette of greys holds the values; one of colours only shows the indices.
+        palette = np.reshape(png.getpalette() or [0, 0, 1], (-1, 3))
+        image = np.asarray(png if np.ptp(palette, axis=1).any() else png.convert("L"))
+    return one_colour(path, np.moveaxis(np.atleast_3d(image), 2, 0), channel)
 
 
 def read_frame(path: Path) -> np.ndarray:
-    frame = read_image(path)
-    if frame.dtype.kind == "f" and not np.isfinite(frame).all():
-        raise InputError(f"{path}: holds NaN or infinite values")
-    return frame
+    return as_frame(read_image(path), str(path))
 
 
 def read_mask(path: Path) -> np.ndarray:
     return as_mask(read_image(path), str(path))
+
+
+def as_frame(image: np.ndarray, name: str) -> np.ndarray:
+    if image.dtype.kind not in "buif":
+        raise InputError(f"{name}: holds {image.dtype} values, not intensities")
+    if image.dtype.kind == "f" and not np.isfinite(image).all():
+        raise InputError(f"{name}: holds NaN or infinite values")
+    return image
 
 
 def as_mask(image: np.ndarray, name: str) -> np.ndarray:

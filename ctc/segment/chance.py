@@ -17,10 +17,11 @@ def beyond_chance(cells: Regions, z: np.ndarray) -> Regions:
         return cells
     noise = float(np.square(np.diff(z[..., ::4, :])).mean()) / 2
     mean, power = cells.moments(z)
+    kept = (power - noise) * np.sqrt(cells.areas / 2) > MIN_TEXTURE * noise
+    kept |= mean**2 * cells.areas > MIN_CONTRAST**2 * noise
     # Under uneven light a cell can be as bright as the frame's median, but not as its own side.
-    aside = np.outer(diameter(cells.areas, z.ndim), np.eye(z.ndim)[-1])
-    sides = [cells.moved(offset).moments(z)[0] for offset in (aside, -aside)]
-    contrast = np.max([mean**2, *((mean - side) ** 2 / 2 for side in sides)], axis=0)
-    texture = (power - noise) * np.sqrt(cells.areas / 2)
-    bright = contrast * cells.areas > MIN_CONTRAST**2 * noise
-    return cells.select(bright | (texture > MIN_TEXTURE * noise))
+    faint, mean = cells.select(~kept), mean[~kept]
+    aside = np.outer(diameter(faint.areas, z.ndim), np.eye(z.ndim)[-1])
+    contrast = np.max([(mean - faint.moved(way).moments(z)[0]) ** 2 for way in (aside, -aside)], 0)
+    kept[~kept] = contrast / 2 * faint.areas > MIN_CONTRAST**2 * noise
+    return cells.select(kept)

@@ -1,23 +1,35 @@
-"""Where the network runs, and at what precision."""
+"""Where the network runs."""
 
-import torch
+import ctypes
+import platform
+from importlib.util import find_spec
+from pathlib import Path
 
 from ctc.errors import InputError
 
 
-def pick_device(name: str | None = None) -> torch.device:
+def pick_device(name: str | None = None) -> str:
     """CUDA, then Apple's MPS, then the CPU, unless `name` says otherwise."""
-    available = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    if name is None:
-        return torch.device(available[0])
-    if name not in available and f"{name}:0" not in available:
+    available = ["cpu"] if name == "cpu" else [*_gpus(), "cpu"]
+    if name and name not in available and f"{name}:0" not in available:
         raise InputError(f"device {name} is not available; choose from {', '.join(available)}")
-    return torch.device(name)
+    return name or available[0]
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Half precision on a GPU, and bfloat16 on the CPUs that have instructions for it."""
-    if device.type == "cpu":
-        return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
-    return torch.autocast(device.type, torch.float16)
+def _gpus() -> list[str]:
+    """Loading torch takes as long as thirty frames, so it is asked only where there is a driver."""
+    if not (_has_driver() and find_spec("torch")):  # a submission may do without torch
+        return []
+    import torch
+
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    return cards + ["mps"] * torch.backends.mps.is_available()
+
+
+def _has_driver() -> bool:
+    system = platform.system()
+    try:
+        ctypes.CDLL("nvcuda.dll" if system == "Windows" else "libcuda.so.1")
+    except OSError:
+        return system == "Darwin" or Path("/dev/kfd").exists()  # AMD's, which torch calls cuda
+    return True

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from segmentation_models_pytorch.decoders.unet.decoder import UnetDecoder
 from segmentation_models_pytorch.encoders import get_encoder
 from torch import Tensor, nn
 
-from ctc.errors import InputError
+from ctc.segment.weights import misfit, read_weights
 
-STRIDE = 32  # of HRNet's coarsest branch: inputs are a multiple of it
 MARKER, MASK = 0, 1  # the output channels
 
 
@@ -76,12 +74,11 @@ class DMNet(nn.Module):
         return torch.cat([trunk(compressed) for trunk in self.trunks], dim=1)
 
     def load_weights(self, path: Path) -> None:
+        state = {name: torch.from_numpy(array) for name, array in read_weights(path).items()}
         try:
-            self.load_state_dict(load_file(path))
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"{path}: not a readable safetensors file ({error})") from error
+            self.load_state_dict(state)
         except RuntimeError as error:
-            raise InputError(f"{path}: these weights do not fit the recipe's network") from error
+            raise misfit(path) from error
 
     def weights_file(self) -> bytes:
         """Kernels are stored at half precision. Variances could overflow it, so vectors are not."""

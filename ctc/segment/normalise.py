@@ -21,7 +21,8 @@ def z_score(frame: np.ndarray) -> np.ndarray:
         _pixel_noise(values[..., ::step, :]),  # where most pixels are clipped to one value
         _peak(deviation) / PEAK,  # where there is hardly any noise
     )
-    return np.clip(values / float(spread or np.inf), -PEAK, PEAK).astype(np.float32, copy=False)
+    values /= float(spread or np.inf)
+    return values.clip(-PEAK, PEAK, out=values).astype(np.float32, copy=False)
 
 
 def _pixel_noise(rows: np.ndarray) -> float:

@@ -1,69 +1,97 @@
-"""Runs the two streams over planes of any size."""
+"""Runs the two streams over a plane of any size."""
 
-from collections.abc import Iterator
-from itertools import pairwise, product
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from ctc.segment.device import mixed_precision
-from ctc.segment.network import STRIDE
+from ctc.errors import InputError
+from ctc.recipe import Recipe
+from ctc.segment.device import pick_device
+from ctc.segment.resize import Span, resize, scaled
 
+STRIDE = 32  # of HRNet's coarsest branch: inputs are a multiple of it
 TILE = 1536  # the longest side that is taken whole
 HALO = 160  # context around a tile, beyond which the network hardly looks
-GPU_BATCH_PIXELS = 8 * 1024**2
+SMALLEST_TILE = 2 * HALO + 2 * STRIDE
+
+Network = Callable[[np.ndarray], np.ndarray]
+
+
+def load_network(recipe: Recipe, device: str | None) -> Network:
+    if recipe.weights is None:
+        raise InputError("the recipe names no weights; train it with `ctc train` first")
+    if (device := pick_device(device)) == "cpu":
+        from ctc.segment.cpu import CpuNetwork
+
+        return CpuNetwork(recipe.network, recipe.weights)
+    from ctc.segment.gpu import GpuNetwork
+
+    return GpuNetwork(recipe.network, recipe.weights, device)
+
+
+class _Strip(NamedTuple):
+    """A tile along one axis."""
+
+    seen: Span  # in the frame's pixels
+    size: int  # of that, in the network's pixels
+    kept: Span  # in the tile's own pixels
+    fills: slice  # the frame's pixels that are taken from it
 
 
 class Predictor:
-    def __init__(self, network: nn.Module, device: torch.device) -> None:
-        _fold_batch_norms(network.eval())
-        self.network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.device, self.tile = device, TILE
+    def __init__(self, network: Network) -> None:
+        self.network, self.tile = network, TILE
 
-    def batch_size(self, shape: tuple[int, ...]) -> int:
-        """In planes. A CPU is fastest one at a time, while the plane stays in its cache."""
-        pixels = min(shape[-2], self.tile) * min(shape[-1], self.tile)
-        return 1 if self.device.type == "cpu" else max(1, GPU_BATCH_PIXELS // pixels)
-
-    @torch.inference_mode()
-    def __call__(self, z: Tensor) -> Tensor:
-        """Z-scores `(n, 1, y, x)` to logits `(n, 2, y, x)`, on the CPU."""
-        logits = torch.empty(len(z), 2, *z.shape[-2:])
-        size = self.batch_size(z.shape)
-        tiles = product(range(0, len(z), size), *(self._spans(side) for side in z.shape[-2:]))
-        for first, (rows, kept_rows), (columns, kept_columns) in tiles:
-            tile = np.s_[first : first + size, :, rows, columns]
-            kept = np.s_[..., kept_rows, kept_columns]
-            logits[tile][kept] = self._forward(z[tile])[kept]
+    def __call__(self, z: np.ndarray, factor: float, views: int = 1) -> np.ndarray:
+        """Z-scores `([z,] y, x)` to the logits of markers and masks `(2, [z,] y, x)`."""
+        logits = np.empty((2, *z.shape), np.float32)
+        for plane in np.ndindex(z.shape[:-2]):
+            while not self._fill(logits[:, *plane], z[plane], factor, views):
+                pass
         return logits
 
-    def _forward(self, z: Tensor) -> Tensor:
-        height, width = z.shape[-2:]
+    def _fill(self, logits: np.ndarray, z: np.ndarray, factor: float, views: int) -> bool:
+        """False if memory ran out, which leaves the tiles smaller."""
+        tile, (height, width) = self.tile, scaled(z.shape, factor)
+        for y, x in product(_strips(len(z), height, tile), _strips(z.shape[1], width, tile)):
+            try:
+                streams = self._average(resize(z, (y.size, x.size), (y.seen, x.seen)), views)
+            except MemoryError as error:
+                if tile <= SMALLEST_TILE:
+                    raise InputError("the device has too little free memory") from error
+                self.tile = max(SMALLEST_TILE, tile * 2 // 3 // STRIDE * STRIDE)
+                return False
+            for whole, stream in zip(logits[:, y.fills, x.fills], streams, strict=True):
+                whole[:] = resize(stream, whole.shape, (y.kept, x.kept))
+        return True
+
+    def _average(self, z: np.ndarray, views: int) -> np.ndarray:
+        """Over the first `views` of the plane's eight turns and mirror images."""
+        total = self._forward(z)
+        for turns, mirrored in [(2, 0), (1, 1), (3, 1), (0, 1), (2, 1), (1, 0), (3, 0)][
+            : views - 1
+        ]:
+            side = -1 if mirrored else 1
+            view = self._forward(np.rot90(z, turns)[:, ::side])
+            total = total + np.rot90(view[..., ::side], -turns, axes=(1, 2))
+        return total / views if views > 1 else total
+
+    def _forward(self, z: np.ndarray) -> np.ndarray:
+        height, width = z.shape
         # Mirrored, because under uneven light any constant would draw an edge.
-        padding = [(0, 0), (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)]
-        padded = torch.from_numpy(np.pad(z.numpy(), padding, mode="symmetric")).to(self.device)
-        with mixed_precision(self.device):
-            return self.network(padded)[..., :height, :width]
-
-    def _spans(self, side: int) -> Iterator[tuple[slice, slice]]:
-        """Along one axis: what each tile sees, and the part of that which is kept.
-
-        Tiles start at multiples of the stride, so a pixel is computed as it would be untiled.
-        """
-        step = side if side <= self.tile else self.tile - 2 * HALO
-        for start in range(0, side, step):
-            low = max(start - HALO, 0)
-            yield slice(low, start + step + HALO), slice(start - low, start - low + step)
+        padded = np.pad(z, [(0, -height % STRIDE), (0, -width % STRIDE)], mode="symmetric")
+        return self.network(np.ascontiguousarray(padded))[:, :height, :width]
 
 
-def _fold_batch_norms(module: nn.Module) -> None:
-    """In timm and smp, a batch norm is declared right after the convolution that it follows."""
-    children = list(module.named_children())
-    for (name, conv), (norm_name, norm) in pairwise(children):
-        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-            setattr(module, name, fuse_conv_bn_eval(conv, norm))
-            setattr(module, norm_name, nn.Identity())
-    for _, child in children:
-        _fold_batch_norms(child)
+def _strips(side: int, resized: int, tile: int) -> Iterator[_Strip]:
+    """Tiles start at multiples of the stride, so a pixel is computed as it would be untiled."""
+    step = resized if resized <= tile else tile - 2 * HALO
+    for start in range(0, resized, step):
+        low, high = max(start - HALO, 0), min(start + step + HALO, resized)
+        first, last = (min(edge * side // resized, side) for edge in (start, start + step))
+        if first < last:
+            seen = low * side / resized, high * side / resized
+            kept = first * resized / side - low, last * resized / side - low
+            yield _Strip(seen, high - low, kept, slice(first, last))

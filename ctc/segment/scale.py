@@ -1,11 +1,12 @@
 """Works out the resize factor that gives a movie's cells the size that the network knows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
 
+from ctc.parallel import stream_map
 from ctc.regions import Regions, diameter, overlaps
 
 KNOWN_DIAMETER = 29  # pixels
@@ -25,7 +26,7 @@ def resize_for(areas: np.ndarray) -> float:
 
 
 def estimate_resize(
-    planes: list[np.ndarray], segment: Callable[[np.ndarray, float], np.ndarray]
+    planes: Iterable[np.ndarray], segment: Callable[[np.ndarray, float], np.ndarray]
 ) -> float:
     """Tries a ladder of factors on z-scored planes.
 
@@ -36,7 +37,8 @@ def estimate_resize(
     quality, found = np.zeros(len(agreed)), np.zeros(len(agreed))
     for z in planes:
         windows = _windows(z)
-        masks = [segment(z[window], factor) for window, factor in zip(windows, LADDER, strict=True)]
+        trials = zip((z[window] for window in windows), LADDER, strict=True)
+        masks = list(stream_map(lambda trial: segment(*trial), trials))
         for rung, ((wide, coarse), (narrow, fine)) in enumerate(
             pairwise(zip(windows, masks, strict=True))
         ):

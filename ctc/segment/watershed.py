@@ -1,12 +1,14 @@
 """Joins the two streams: each marker floods its own part of the mask."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import ndimage
+import skimage  # loads its parts when they are first used
 from scipy.special import expit, logit
-from skimage.segmentation import watershed
 
 from ctc.recipe import SegmentSettings
 from ctc.regions import Regions, hosts
+from ctc.segment.blobs import blobs_of
 
 SPECK = 40  # the smallest cell, in the network's pixels, unless the recipe says otherwise
 MIN_MARKER_SHARE = 0.1  # of the smallest cell's area
@@ -17,20 +19,44 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
     min_area = settings.min_area
     if min_area is None:
         min_area = round(SPECK / (settings.resize or 1) ** 2)
-    foreground = mask > logit(settings.mask_threshold)
-    cells, count = ndimage.label(foreground)
-    seeds = ndimage.label(foreground & (marker > logit(settings.marker_threshold)))[0]
-    blobs, markers = Regions.of(cells), Regions.of(seeds)
+    foreground = mask > float(logit(settings.mask_threshold))
+    blobs = blobs_of(foreground)
+    markers = blobs_of(foreground & (marker > float(logit(settings.marker_threshold))))
     markers = markers.select(markers.areas >= MIN_MARKER_SHARE * min_area)
-    held = np.bincount(hosts(markers, blobs)[0], minlength=count)
-    seeds = markers.paint(count + markers.labels.astype(np.int32))
-    boxes = ndimage.find_objects(cells)
-    for index in np.flatnonzero(held > 1):
-        box = boxes[index]
-        inside = cells[box] == index + 1
-        # The mask stream dips between touching cells; the marker stream falls toward any edge.
-        height = -expit(mask[box]) - 0.02 * marker[box]
-        cells[box][inside] = watershed(height, seeds[box] * inside, mask=inside)[inside]
-    regions = Regions.of(cells)
-    unmarked = np.isin(regions.labels, np.flatnonzero(held == 0) + 1)
-    return regions.select((regions.areas >= min_area) & ~unmarked)
+    host = hosts(markers, blobs)[0]
+    held = np.bincount(host, minlength=len(blobs))
+    parts = [blobs.select(held == 1)]
+    shared, seeds = blobs.select(held > 1), markers.select(held[host] > 1)
+    seeds, host = replace(seeds, labels=seeds.labels + len(blobs)), host[held[host] > 1]
+    for index, label in enumerate(shared.labels):
+        blob = shared.select(np.arange(len(shared)) == index)
+        parts.append(_flood(blob, seeds.select(blobs.labels[host] == label), marker, mask))
+    cells = _joined(parts)
+    return cells.select(cells.areas >= min_area)
+
+
+def _flood(blob: Regions, seeds: Regions, marker: np.ndarray, mask: np.ndarray) -> Regions:
+    low = blob.corners.min(axis=0)
+    high = blob.corners.max(axis=0) + 1
+    high[-1] = (blob.corners[:, -1] + blob.stop - blob.start).max()
+    box, shape = tuple(map(slice, low, high)), tuple(high - low)
+    inside = _placed(blob, -low, shape).paint(np.ones(1, bool))
+    # The mask stream dips between touching cells; the marker stream falls toward any edge.
+    height = -expit(mask[box]) - 0.02 * marker[box]
+    sources = _placed(seeds, -low, shape).paint(seeds.labels.astype(np.int32))
+    basins = skimage.segmentation.watershed(height, sources, mask=inside)
+    return _placed(Regions.of(basins), low, blob.shape)
+
+
+def _placed(regions: Regions, offset: np.ndarray, shape: tuple[int, ...]) -> Regions:
+    start = np.ravel_multi_index(tuple((regions.corners + offset).T), shape)
+    return replace(regions, shape=shape, start=start, stop=start + regions.stop - regions.start)
+
+
+def _joined(parts: list[Regions]) -> Regions:
+    """As one mask, labelled from 1."""
+    before = np.cumsum([0, *map(len, parts)])
+    owner = np.concatenate([part.owner + n for part, n in zip(parts, before, strict=False)])
+    start, stop = (np.concatenate([getattr(p, end) for p in parts]) for end in ("start", "stop"))
+    order, labels = np.argsort(start), np.arange(1, before[-1] + 1)
+    return Regions(parts[0].shape, labels, owner[order], start[order], stop[order])

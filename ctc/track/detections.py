@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ctc.regions import Regions
+from ctc.regions import Regions, voxel_size
 
 # The columns of `look`, all logarithms. Without images the last two are 0.
 AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(5)
@@ -41,12 +41,8 @@ class Detections:
         return np.linalg.inv(self.spread)
 
 
-def voxel_size(ndim: int, spacing: tuple[float, ...]) -> np.ndarray:
-    return np.array(spacing, float)[-ndim:] / spacing[-1]
-
-
 def detect(
-    frame: int, regions: Regions, image: np.ndarray | None, spacing: tuple[float, ...]
+    frame: int, regions: Regions, image: np.ndarray | None, spacing: tuple[float, ...] | None
 ) -> Detections:
     ndim, area = len(regions.shape), regions.areas
     voxel = voxel_size(ndim, spacing)

@@ -7,9 +7,9 @@ import numpy as np
 from ctc.frames.spool import Spool
 from ctc.progress import log, progress
 from ctc.recipe import TrackSettings
-from ctc.regions import Regions
+from ctc.regions import Regions, voxel_size
 from ctc.track.costs import Costs
-from ctc.track.detections import Detections, detect, voxel_size
+from ctc.track.detections import Detections, detect
 from ctc.track.draft import Draft
 from ctc.track.gaps import close_gaps
 from ctc.track.level1 import link_frames

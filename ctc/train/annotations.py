@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ctc.errors import InputError
 from ctc.frames.files import numbered_files, outline_files
-from ctc.frames.images import image_shape, read_frame, read_mask, size_text
+from ctc.frames.images import image_shape, read_frame, read_mask
+from ctc.frames.tiff import size_text
 from ctc.regions import Regions, renumber
 
+Kinds = Literal["GT", "ST", "GT+ST"]  # gold annotation, silver, or both
 MAX_SILVER_FRAMES = 150  # per sequence: more are near copies that only fill the memory
 
 
@@ -76,14 +78,15 @@ def sequences_of(dataset: Path, wanted: Sequence[str]) -> list[str]:
 
 
 def annotated_frames(
-    dataset: Path, names: Sequence[str]
+    dataset: Path, names: Sequence[str], kinds: Kinds = "GT+ST"
 ) -> tuple[list[AnnotatedFrame], list[AnnotatedFrame]]:
     """The frames to train on, and those held out: every fifth gold and tenth silver one."""
     training, held_out = [], []
     for name in names:
-        frames = _frames_of(dataset, name)
+        frames = _frames_of(dataset, name, kinds)
         if not frames:
-            raise InputError(f"{dataset}: no man_seg*.tif in {name}_GT/SEG or {name}_ST/SEG")
+            folders = " or ".join(f"{name}_{kind}/SEG" for kind in kinds.split("+"))
+            raise InputError(f"{dataset}: no man_seg*.tif in {folders}")
         gold = [frame for frame in frames if frame.gold]
         silver = [frame for frame in frames if not frame.gold]
         silver = silver[:: -(-len(silver) // MAX_SILVER_FRAMES) or 1]
@@ -95,12 +98,15 @@ def annotated_frames(
     return training, held_out
 
 
-def _frames_of(dataset: Path, name: str) -> list[AnnotatedFrame]:
+def _frames_of(dataset: Path, name: str, kinds: Kinds) -> list[AnnotatedFrame]:
     frames = numbered_files(dataset / name)
     tracks = dataset / f"{name}_GT" / "TRA"
-    markers = numbered_files(tracks, "man_track") if tracks.is_dir() else {}
-    silver = {t: path for t, z, path in outline_files(dataset / f"{name}_ST" / "SEG") if z is None}
-    gold = outline_files(dataset / f"{name}_GT" / "SEG")
+    markers = numbered_files(tracks, "man_track") if "GT" in kinds and tracks.is_dir() else {}
+    gold, drawn = (
+        outline_files(dataset / f"{name}_{kind}" / "SEG") if kind in kinds else []
+        for kind in ("GT", "ST")
+    )
+    silver = {t: path for t, z, path in drawn if z is None}
     in_gold = {t for t, _, _ in gold}
     found = []
     for t, z, path in [*gold, *((t, None, None) for t in silver if t not in in_gold)]:

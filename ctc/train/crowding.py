@@ -13,9 +13,9 @@ HALO = 5  # pixels across which its surroundings fade out
 
 def crowded(patch: Tensor, donor: Tensor) -> Tensor:
     """`patch` with those of the donor's cells that fit in. Both are z-scores, then targets."""
-    own, taken = patch[2].numpy() > 0.5, (patch[2] > 0.5) | (patch[4] == 0)
+    own, taken = patch[2].numpy() > 0.5, (patch[2] > 0.5) | (patch[4] < 0.5)
     clumps, count = ndimage.label(donor[2].numpy() > 0.5)
-    blocked = taken | (donor[4] == 0)
+    blocked = taken | (donor[4] < 0.5)
     hidden = np.asarray(ndimage.mean(blocked.numpy(), clumps, np.arange(count + 1)))
     pasted = (hidden < MAX_HIDDEN)[clumps] & (clumps > 0) & ~own
     if not pasted.any():

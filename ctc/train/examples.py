@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 
 from ctc.regions import Regions
@@ -24,6 +25,7 @@ class Example:
     cells: np.ndarray  # (n, 2) centres
     gold_cells: np.ndarray
     hard_cells: np.ndarray
+    clutter: np.ndarray  # places in the background, mostly at rims and debris
 
 
 def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | None:
@@ -35,7 +37,7 @@ def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | 
     z = z_score(frame) if plane is None else z_score(frame)[plane]
     layers = np.stack([z, *targets_of(cells, annotation, factor, border)], dtype=np.float32)
     shrink, outlined = min(factor, 1), Regions.of(cells)
-    stored = resize(torch.from_numpy(layers)[None], scaled(z.shape, shrink))[0]
+    stored = torch.from_numpy(np.stack([resize(each, scaled(z.shape, shrink)) for each in layers]))
     return Example(
         z=stored[:1].half(),
         targets=(stored[1:] * TARGET_STEPS).round().byte(),
@@ -43,7 +45,15 @@ def example_of(source: AnnotatedFrame, factor: float, border: int) -> Example | 
         cells=outlined.centres * shrink,
         gold_cells=Regions.of(annotation.gold).centres * shrink,
         hard_cells=outlined.centres[_hard(outlined, z, seams=np.isclose(layers[2], SEAM))] * shrink,
+        clutter=_clutter(stored[0].numpy(), (stored[2] == 0).numpy() & (stored[4] > 0).numpy()),
     )
+
+
+def _clutter(z: np.ndarray, background: np.ndarray) -> np.ndarray:
+    edges = ndimage.gaussian_gradient_magnitude(np.arcsinh(z / 2), 1.5)
+    chance = (edges * ndimage.minimum_filter(background, 15)).ravel().astype(float) ** 2 + 1e-9
+    places = np.random.default_rng(0).choice(z.size, 200, p=chance / chance.sum())
+    return np.column_stack(np.unravel_index(places, z.shape))
 
 
 def _hard(cells: Regions, z: np.ndarray, seams: np.ndarray) -> np.ndarray:

@@ -1,45 +1,52 @@
 """From dataset folders to a model folder."""
 
 import json
-import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
-import numpy as np
 import torch
 
 from ctc.challenge.datasets import BORDERS, absolute
 from ctc.errors import InputError
 from ctc.parallel import stream_map
 from ctc.progress import log, progress
-from ctc.recipe import (
-    GENERAL,
-    Recipe,
-    find_recipe,
-    read_recipe,
-    with_settings,
-    with_weights,
-    write_recipe,
-)
-from ctc.regions import Regions
-from ctc.segment.device import pick_device
+from ctc.recipe import GENERAL, Recipe, find_recipe, read_recipe
 from ctc.segment.network import DMNet
-from ctc.segment.scale import resize_for
-from ctc.track.costs import SHIPPED_LINKER, read_linker
-from ctc.train.annotations import AnnotatedFrame, annotated_frames, sequences_of
+from ctc.track.costs import read_linker
+from ctc.train import derive, folder
+from ctc.train.annotations import AnnotatedFrame, Kinds, annotated_frames, sequences_of
+from ctc.train.curves import curves_png
 from ctc.train.examples import Example, example_of
-from ctc.train.held_out import held_out_seg
+from ctc.train.held_out import Trial
 from ctc.train.imagenet import load_imagenet
-from ctc.train.linker import annotated_movie, fit_linker
+from ctc.train.linker import AnnotatedMovie, annotated_movie, fit_linker
 from ctc.train.loop import Training, read_checkpoint
 from ctc.train.patches import Patches
-from ctc.train.targets import merged_cells
+from ctc.train.team import Team, joined_team
 from ctc.write.atomic import write_file
 
-NETWORK, LINKER, CHECKPOINT = "network.safetensors", "linker.safetensors", "checkpoint.pt"
 Start = Literal["model", "imagenet", "random"]
+
+
+@dataclass
+class _Dataset:
+    path: Path
+    recipe: Recipe
+    training: list[AnnotatedFrame]
+    held_out: list[AnnotatedFrame]
+    movies: list[AnnotatedMovie]
+
+    @property
+    def border(self) -> int:
+        return BORDERS.get(self.path.name, 0)
+
+    def examples(self, frames: list[AnnotatedFrame]) -> list[Example]:
+        prepare = partial(example_of, factor=self.recipe.segment.resize or 1, border=self.border)
+        prepared = progress(stream_map(prepare, frames), f"reading {self.path.name}", len(frames))
+        return [example for example in prepared if example]
 
 
 def train_model(
@@ -48,6 +55,7 @@ def train_model(
     *,
     model: Path | str | None = None,
     sequences: Sequence[str] = (),
+    annotation: Kinds = "GT+ST",
     minutes: float | None = None,
     epochs: int | None = None,
     start: Start = "model",
@@ -64,97 +72,110 @@ def train_model(
         raise InputError("minutes and epochs must be above 0")
     if minutes and epochs:
         raise InputError("give either minutes or epochs, not both")
-    folders = [absolute(d) for d in ([datasets] if isinstance(datasets, Path | str) else datasets)]
-    output = Path(output)
-    if any(output.glob("[!.]*")) and not (output / CHECKPOINT).exists():
-        raise InputError(f"{output}: is not empty and has no checkpoint; choose a new folder")
-    recipes = {folder: read_recipe(find_recipe(model, folder.name)) for folder in folders}
-    main = recipes[folders[0]] if len(folders) == 1 else read_recipe(find_recipe(model))
-    chosen = {folder: sequences_of(folder, sequences) for folder in folders}
-    paths = [folder / name for folder in folders for name in chosen[folder]]
-    movies = [] if only == "network" else [m for m in map(annotated_movie, paths) if m]
-
+    if annotation not in get_args(Kinds):
+        raise InputError(f"annotation must be one of {', '.join(get_args(Kinds))}")
+    paths = [absolute(d) for d in ([datasets] if isinstance(datasets, Path | str) else datasets)]
+    if len({path.name for path in paths}) < len(paths):
+        raise InputError("two datasets have the same name, which their recipes would share")
+    folder.check_is_free(output := Path(output))
+    pool = [_dataset(path, model, sequences, annotation, only) for path in paths]
+    movies = [movie for dataset in pool for movie in dataset.movies]
     if only == "linker" and not movies:
-        raise InputError(f"{folders[0]}: the linker needs 01_GT/TRA for 8 or more whole frames")
-    if only != "linker":
-        frames = {folder: annotated_frames(folder, chosen[folder]) for folder in folders}
-        recipes = {folder: _sized(recipes[folder], frames[folder][0]) for folder in folders}
-        main = recipes[folders[0]] if len(folders) == 1 else main
-        training = _training(frames, recipes, main, output, start, seed, device)
-        for _ in training.run(minutes, epochs or main.train.epochs):
-            output.mkdir(parents=True, exist_ok=True)
-            training.save(output / CHECKPOINT)
-            write_file(output / NETWORK, training.network.weights_file())
-            _complete(output, recipes, main)
-        for folder in folders:
-            recipe = read_recipe(find_recipe(output, folder.name))
-            if (seg := held_out_seg(frames[folder][1], recipe, device)) is not None:
-                log.info(f"{folder.name}: SEG {seg:.3f} on held-out frames")
-    if movies:
+        raise InputError(f"{paths[0]}: the linker needs 01_GT/TRA for 8 or more whole frames")
+    recipes = _recipes(pool, read_recipe(find_recipe(model)))
+    main = recipes[GENERAL]
+
+    with joined_team(device) as team:
+        if only != "linker":
+            training = _training(pool, main, output, start, seed, team)
+            for _ in training.run(minutes, epochs or main.train.epochs):
+                if team.rank == 0:
+                    _save(training, output, recipes)
+    if team.rank == 0 and only != "linker":
+        for dataset in pool:
+            _fit_thresholds(dataset, find_recipe(output, dataset.path.name), device)
+    if team.rank == 0 and movies:
         afresh = (only, start) == ("linker", "random")
         before = None if afresh else read_linker(main.track.weights)
         weights = fit_linker(movies, before, main.train.linker_steps, seed)
         output.mkdir(parents=True, exist_ok=True)
-        write_file(output / LINKER, weights)
-        _complete(output, recipes, main)
+        write_file(output / folder.LINKER, weights)
+        folder.complete(output, recipes)
     return output
 
 
-def _sized(recipe: Recipe, frames: list[AnnotatedFrame]) -> Recipe:
-    """A recipe without a resize factor gets the one that suits the outlined cells."""
-    if recipe.segment.resize:
-        return recipe
-    outlines = (merged_cells(frame.read()[2]) for frame in frames[:: len(frames) // 40 + 1])
-    areas = np.concatenate([Regions.of(cells).areas for cells in outlines])
-    return with_settings(recipe, {"resize": resize_for(areas)})
+def _dataset(
+    path: Path, model: Path | str | None, sequences: Sequence[str], kinds: Kinds, only: str | None
+) -> _Dataset:
+    names = sequences_of(path, sequences)
+    frames = ([], []) if only == "linker" else annotated_frames(path, names, kinds)
+    lineages = only != "network" and "GT" in kinds
+    movies = [annotated_movie(path / name, "ST" in kinds) for name in names if lineages]
+    recipe = read_recipe(find_recipe(model, path.name))
+    return _Dataset(path, recipe, *frames, [movie for movie in movies if movie])
+
+
+def _recipes(pool: list[_Dataset], general: Recipe) -> dict[str, Recipe]:
+    """Completes each dataset's recipe. A pool's general recipe stays free to fit any movie."""
+    resized = []
+    for dataset in pool:
+        if cells := derive.sampled_cells(dataset.training):
+            volumes = dataset.training[0].read()[1] is not None
+            sized = derive.with_sizes(dataset.recipe, cells, volumes)
+            dataset.recipe = derive.with_motion(sized, dataset.movies)
+        resized.append((cells, dataset.recipe.segment.resize or 1))
+    main = pool[0].recipe if len(pool) == 1 else general
+    main = main.model_copy(update={"train": derive.with_patch(main.train, resized)})
+    return {dataset.path.name: dataset.recipe for dataset in pool if len(pool) > 1} | {
+        GENERAL: main
+    }
 
 
 def _training(
-    frames: dict[Path, tuple[list[AnnotatedFrame], list[AnnotatedFrame]]],
-    recipes: dict[Path, Recipe],
-    main: Recipe,
-    output: Path,
-    start: Start,
-    seed: int,
-    device: str | None,
+    pool: list[_Dataset], main: Recipe, output: Path, start: Start, seed: int, team: Team
 ) -> Training:
-    data = [[f.name, recipes[f].segment.resize, len(frames[f][0])] for f in frames]
+    data = [
+        [each.path.name, each.recipe.segment.resize]
+        + [
+            sum(bool(getattr(frame, kind)) for frame in each.training)
+            for kind in ("gold", "silver")
+        ]
+        for each in pool
+    ]
     settings = main.train.model_dump(exclude={"epochs", "linker_steps"})
     plan = json.dumps([main.network, settings, seed, *data])
-    state = read_checkpoint(output / CHECKPOINT, plan) if (output / CHECKPOINT).exists() else None
+    checkpoint = output / folder.CHECKPOINT
+    state = read_checkpoint(checkpoint, plan) if checkpoint.exists() else None
     torch.manual_seed(seed)
-    network, hardware = DMNet(main.network), pick_device(device)
+    network = DMNet(main.network)
     if state is None and start == "model" and main.weights:
         network.load_weights(main.weights)
     if state is None and start == "imagenet":
         load_imagenet(network)
-    examples = [_examples(folder, frames[folder][0], recipes[folder]) for folder in frames]
-    training = Training(network, Patches(examples, main.train), hardware, seed, plan)
+    examples = [dataset.examples(dataset.training) for dataset in pool]
+    for dataset, own in zip(pool, examples, strict=True):
+        if not own:
+            raise InputError(f"{dataset.path}: every annotation is blank")
+    held_out = [own for dataset in pool if (own := dataset.examples(dataset.held_out))]
+    plain = main.train.model_copy(update={"distort": False})
+    patches = Patches(examples, main.train), Patches(held_out, plain)
+    training = Training(network, *patches, team, seed, plan)
     if state:
         training.resume(state)
         log.info(f"resuming after {training.seconds / 60:.1f} minutes of training")
     return training
 
 
-def _examples(folder: Path, frames: list[AnnotatedFrame], recipe: Recipe) -> list[Example]:
-    prepare = partial(
-        example_of, factor=recipe.segment.resize or 1, border=BORDERS.get(folder.name, 0)
-    )
-    prepared = progress(stream_map(prepare, frames), f"reading {folder.name}", len(frames))
-    examples = [example for example in prepared if example]
-    if not examples:
-        raise InputError(f"{folder}: every annotation is blank")
-    return examples
+def _save(training: Training, output: Path, recipes: dict[str, Recipe]) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    training.save(output / folder.CHECKPOINT)
+    write_file(output / folder.NETWORK, training.network.weights_file())
+    write_file(output / folder.CURVES, curves_png(training.losses, training.held_out_losses))
+    folder.complete(output, recipes)
 
 
-def _complete(output: Path, recipes: dict[Path, Recipe], main: Recipe) -> None:
-    """Adds what the folder lacks to stand alone. Recipes that are there may have been edited."""
-    for name, source in (NETWORK, main.weights), (LINKER, main.track.weights or SHIPPED_LINKER):
-        if source and source.exists() and not (output / name).exists():
-            shutil.copyfile(source, output / name)
-    network = Path(NETWORK) if (output / NETWORK).exists() else None
-    named = {folder.name: recipe for folder, recipe in recipes.items() if recipe != main}
-    for name, recipe in (named | {GENERAL: main}).items():
-        if not (path := output / f"{name}.toml").exists():
-            trained = recipe.model_copy(update={"network": main.network, "train": main.train})
-            write_recipe(with_weights(trained, network, Path(LINKER)), path)
+def _fit_thresholds(dataset: _Dataset, path: Path, device: str | None) -> None:
+    trial = Trial(dataset.held_out or dataset.training, read_recipe(path), dataset.border, device)
+    folder.update_unedited(path, dataset.recipe, trial.best_thresholds(read_recipe(path).segment))
+    where = "held-out frames" if dataset.held_out else "its training frames: too few to hold out"
+    log.info(f"{dataset.path.name}: {trial.scores(read_recipe(path).segment)} on {where}")

@@ -53,8 +53,8 @@ class AnnotatedMovie:
         return read_frame(self.frames[t]) if isinstance(self.frames, list) else self.frames[t]
 
 
-def annotated_movie(sequence: Path) -> AnnotatedMovie | None:
-    """None without a gold lineage. The masks are `_ERR_SEG`, else silver, else the markers."""
+def annotated_movie(sequence: Path, silver: bool = True) -> AnnotatedMovie | None:
+    """None without a gold lineage. The masks are `_ERR_SEG`, else `silver`, else the markers."""
     folder = sequence.with_name(f"{sequence.name}_GT")
     truth, frames = truth_folder(folder) if folder.is_dir() else None, numbered_files(sequence)
     if not truth or not truth.lineage or [*truth.masks] != [*frames] or len(frames) < 8:
@@ -69,7 +69,7 @@ def annotated_movie(sequence: Path) -> AnnotatedMovie | None:
             )
         ]
     )
-    for part, prefix in ("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg"):
+    for part, prefix in [("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg")] * silver:
         source = Path(f"{sequence}{part}")
         if source.is_dir() and [*(files := numbered_files(source, prefix))] == [*frames]:
             masks = [Regions.of(read_mask(path)) for path in files.values()]

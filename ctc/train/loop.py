@@ -4,81 +4,107 @@ import io
 import math
 import time
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ctc.errors import InputError
+from ctc.parallel import stream_map
 from ctc.progress import bar
-from ctc.segment.device import mixed_precision
 from ctc.segment.network import MARKER, MASK, DMNet
-from ctc.train.losses import marker_loss, mask_loss
-from ctc.train.optimiser import Optimiser
+from ctc.train.losses import marker_loss, mask_loss, sparing_cells
+from ctc.train.optimiser import Optimiser, mixed_precision
 from ctc.train.patches import Patches
+from ctc.train.team import Team
 from ctc.write.atomic import write_file
 
 EPOCH = 1000  # patches
 WARM_UP = 0.02  # of the run
 SECONDS_BETWEEN_CHECKPOINTS = 60
+HELD_OUT_BATCHES = 6
 
 
 class Training:
     """A run's progress goes from 0 to 1, by the clock or by the number of patches."""
 
     def __init__(
-        self, network: DMNet, patches: Patches, device: torch.device, seed: int, plan: str
+        self, network: DMNet, patches: Patches, held_out: Patches, team: Team, seed: int, plan: str
     ) -> None:
         """`plan` describes the data and settings, which a resumed run must share."""
-        self.network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.patches, self.device, self.seed, self.plan = patches, device, seed, plan
-        self.settings = patches.settings
+        self.network = network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.patches, self.held_out, self.settings = patches, held_out, patches.settings
+        self.team, self.seed, self.plan = team, seed, plan
         self.optimiser = Optimiser(network, self.settings)
         self.losses: list[float] = []
+        self.held_out_losses: dict[int, float] = {}  # by step
         self.seconds = 0.0
 
     def run(self, minutes: float | None, epochs: int) -> Iterator[None]:
         """Trains to the end, and yields whenever a checkpoint is due."""
-        self.network.train()
-        saved = self.seconds
+        shared, saved = self.team.shared(self.network), self.seconds
+        # A GPU would wait for its patches, where a CPU has no core to spare.
+        ahead = map if self.team.device.type == "cpu" else stream_map
+        batches = ahead(self._batch, count(len(self.losses)))
+        self._check()
         with bar("training", 100, "%") as shown:
-            while (done := self.progress(minutes, epochs)) < 1:
+            while (done := self._progress(minutes, epochs)) < 1:
                 start = time.perf_counter()
-                self.losses.append(self._step(done))
-                self.seconds += time.perf_counter() - start
+                loss = self._step(shared, next(batches), done)
+                # One clock for the team, or its members would stop at different steps.
+                loss, seconds = self.team.mean(loss, time.perf_counter() - start)
+                self.losses.append(loss)
+                self.seconds += seconds
                 shown.set_postfix(loss=f"{np.mean(self.losses[-100:]):.3f}", refresh=False)
                 shown.update(int(100 * done) - shown.n)
                 if self.seconds - saved > SECONDS_BETWEEN_CHECKPOINTS:
                     saved = self.seconds
+                    self._check()
                     yield
+        self._check()
         yield
 
-    def progress(self, minutes: float | None, epochs: int) -> float:
+    def _progress(self, minutes: float | None, epochs: int) -> float:
         if minutes is not None:
             return self.seconds / (60 * minutes)
-        return len(self.losses) * self.settings.batch / (EPOCH * epochs)
+        return len(self.losses) * self.settings.batch * self.team.size / (EPOCH * epochs)
 
-    def _step(self, done: float) -> float:
+    def _batch(self, step: int) -> Tensor:
+        """Seeded by the step, so a resumed run sees the patches that an unbroken one would."""
+        return self.patches.batch(np.random.default_rng([self.seed, step, self.team.rank]))
+
+    def _step(self, network: nn.Module, batch: Tensor, done: float) -> float:
         rate = self.settings.learning_rate
         if self.settings.schedule == "cosine":
             rate *= min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
-        # Seeded by the step, so a resumed run sees the patches that an unbroken one would.
-        batch = self.patches.batch(np.random.default_rng([self.seed, len(self.losses)]))
-        loss = self._loss(batch.to(self.device))
-        self.network.zero_grad()
+        loss = self._loss(network, batch)
+        network.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 10)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
         self.optimiser.step(rate)
         return loss.item()
 
-    def _loss(self, batch: Tensor) -> Tensor:
+    def _loss(self, network: nn.Module, batch: Tensor) -> Tensor:
+        batch = batch.to(self.team.device)
         _, marker, mask, penalty, weight = batch.unbind(1)
-        with mixed_precision(self.device):
-            logits = self.network(batch[:, :1].contiguous(memory_format=torch.channels_last))
+        with mixed_precision(self.team.device):
+            logits = network(batch[:, :1].contiguous(memory_format=torch.channels_last))
         logits = logits.float().contiguous()
+        weight = sparing_cells(weight, logits[:, MASK])
         loss = marker_loss(logits[:, MARKER], marker, weight)
         return loss + mask_loss(logits[:, MASK], mask, weight, penalty)
+
+    @torch.no_grad()
+    def _check(self) -> None:
+        """Notes the loss on the same held-out patches each time."""
+        if self.held_out.datasets:
+            rng, network = np.random.default_rng(0), self.network.eval()
+            batches = (self.held_out.batch(rng) for _ in range(HELD_OUT_BATCHES))
+            total = sum(self._loss(network, batch).item() for batch in batches)
+            self.held_out_losses[len(self.losses)] = total / HELD_OUT_BATCHES
+        self.network.train()
 
     def save(self, path: Path) -> None:
         state = {
@@ -87,6 +113,7 @@ class Training:
             "network": self.network.state_dict(),
             "optimiser": self.optimiser.state(),
             "losses": self.losses,
+            "held_out_losses": self.held_out_losses,
             "seconds": self.seconds,
         }
         torch.save(state, buffer := io.BytesIO())
@@ -95,7 +122,8 @@ class Training:
     def resume(self, state: dict) -> None:
         self.network.load_state_dict(state["network"])
         self.optimiser.resume(state["optimiser"])
-        self.losses, self.seconds = state["losses"], state["seconds"]
+        self.losses, self.held_out_losses = state["losses"], state["held_out_losses"]
+        self.seconds = state["seconds"]
 
 
 def read_checkpoint(path: Path, plan: str) -> dict:

@@ -2,7 +2,9 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, max_pool2d
+
+from ctc.train.targets import OPEN_WEIGHT
 
 ALPHA = 2.5
 BETA = 10.0
@@ -41,6 +43,15 @@ def marker_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 def mask_loss(logits: Tensor, target: Tensor, weight: Tensor, penalty: Tensor) -> Tensor:
     entropy = penalised_cross_entropy(logits, target, weight, penalty)
     return ALPHA * soft_jaccard(logits, target, weight) + BETA * entropy
+
+
+def sparing_cells(weight: Tensor, mask_logits: Tensor) -> Tensor:
+    """Unlabelled ground counts as background only where the network sees no cell nearby.
+
+    Its small weight keeps debris down, but cannot hold down what looks like the labelled cells.
+    """
+    cell = max_pool2d(mask_logits.detach(), 5, stride=1, padding=2) > 0
+    return weight.masked_fill(cell & (weight < 1.5 * OPEN_WEIGHT), 0)
 
 
 def _mean(values: Tensor, weight: Tensor) -> Tensor:

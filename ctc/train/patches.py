@@ -12,9 +12,8 @@ from ctc.train.crowding import crowded
 from ctc.train.distortions import blank_patch, distort_intensity, log_uniform, smooth_field
 from ctc.train.examples import TARGET_STEPS, Example
 
-# The shares of the patches that are centred near a gold cell, a hard cell and any cell. The rest
-# fall anywhere, which teaches debris and empty background.
-GOLD_SHARE, HARD_SHARE, CELL_SHARE = 0.3, 0.3, 0.22
+# The shares of the patches that are centred near each kind of place.
+SHARES = {"gold_cells": 0.3, "hard_cells": 0.25, "cells": 0.2, "clutter": 0.2, "anywhere": 0.05}
 CROWDED_SHARE = 0.15
 BLANK_SHARE = 0.015
 
@@ -25,7 +24,8 @@ class Patches:
     def __init__(self, datasets: list[list[Example]], settings: TrainSettings) -> None:
         self.datasets, self.settings = datasets, settings
         self.gold_counts = [np.array([len(e.gold_cells) for e in each]) for each in datasets]
-        steps = torch.arange(settings.patch) - (settings.patch - 1) / 2
+        self.size = settings.patch or 128
+        steps = torch.arange(self.size) - (self.size - 1) / 2
         self.grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
 
     def batch(self, rng: np.random.Generator) -> Tensor:
@@ -35,7 +35,7 @@ class Patches:
 
     def _patch(self, rng: np.random.Generator, dataset: int) -> Tensor:
         if self.settings.distort and rng.random() < BLANK_SHARE:
-            return blank_patch(rng, self.settings.patch)
+            return blank_patch(rng, self.size)
         patch = self._cut(rng, *self._place(rng, dataset))
         if self.settings.distort:
             if rng.random() < CROWDED_SHARE:
@@ -45,15 +45,16 @@ class Patches:
 
     def _place(self, rng: np.random.Generator, dataset: int) -> tuple[Example, np.ndarray]:
         examples, gold = self.datasets[dataset], self.gold_counts[dataset]
-        example, kind = examples[rng.integers(len(examples))], rng.random()
-        if kind > GOLD_SHARE + HARD_SHARE + CELL_SHARE:
+        kind = rng.choice([*SHARES], p=[*SHARES.values()])
+        if kind == "gold_cells" and not gold.any():
+            kind = rng.choice(["cells", "clutter"])
+        example = examples[
+            rng.choice(len(gold), p=gold / gold.sum() if kind == "gold_cells" else None)
+        ]
+        if kind == "anywhere":
             return example, rng.uniform(0, example.z.shape[1:])
-        cells = example.cells if kind > GOLD_SHARE + HARD_SHARE else example.hard_cells
-        if kind < GOLD_SHARE and gold.any():
-            example = examples[rng.choice(len(examples), p=gold / gold.sum())]
-            cells = example.gold_cells
-        jitter = rng.uniform(-0.3, 0.3, 2) * self.settings.patch / example.zoom
-        return example, np.clip(rng.choice(cells) + jitter, 0, example.z.shape[1:])
+        jitter = rng.uniform(-0.3, 0.3, 2) * self.size / example.zoom
+        return example, np.clip(rng.choice(getattr(example, kind)) + jitter, 0, example.z.shape[1:])
 
     def _cut(self, rng: np.random.Generator, example: Example, centre: np.ndarray) -> Tensor:
         """Beyond the frame a patch is 0: background to look at, with no weight."""
@@ -66,7 +67,7 @@ class Patches:
         zoom = example.zoom * log_uniform(rng, settings.min_scale, settings.max_scale)
         grid = self.grid
         if settings.distort and rng.random() < 0.4:
-            grid = grid + 3 * smooth_field(rng, 2, settings.patch, knots=5).permute(1, 2, 0)
+            grid = grid + 3 * smooth_field(rng, 2, self.size, knots=5).permute(1, 2, 0)
         grid = grid @ torch.tensor([[cos * flip, sin * flip], [-sin, cos]]) / zoom
 
         reach = float(grid.abs().max()) + 2

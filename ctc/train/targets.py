@@ -15,6 +15,7 @@ SEAM = 0.6  # the mask target between touching cells: still foreground, but a li
 RIM = 0.15  # the background that is certain around an outline, in cell diameters
 PENALTY_REACH = 20  # in the network's pixels
 GOLD_WEIGHT = 3
+OPEN_WEIGHT = 0.1  # of background that may hold unlabelled cells; see `sparing_cells`
 
 
 class Targets(NamedTuple):
@@ -55,8 +56,8 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
     near = foreground | (to_edge <= max(RIM * typical, 2))
 
     known = np.zeros(cells.shape, bool)
-    if annotation.markers is not None or annotation.silver.any():
-        known[field_of_interest(border)] = True
+    complete = annotation.markers is not None or annotation.silver.any()
+    known[field_of_interest(border)] = complete
     known |= near
     bare = _markers_without_outline(annotation.markers, foreground)
     if bare.any():
@@ -70,7 +71,7 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
         marker=_cores(cells) | bare,
         mask=np.where(touching, SEAM, foreground | bare),
         penalty=1 - np.minimum(to_edge * resize / PENALTY_REACH, 1),
-        weight=(known | bare) * np.where(gold, GOLD_WEIGHT, 1),
+        weight=np.where(known | bare, np.where(gold, GOLD_WEIGHT, 1), OPEN_WEIGHT * (not complete)),
     )
 
 

@@ -5,11 +5,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ctc.errors import InputError
+
 
 def write_file(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content)
     partial.replace(path)
+
+
+@contextmanager
+def new_file(output: Path, overwrite: bool, folder: bool = False) -> Iterator[Path]:
+    """A hidden path to write, which then becomes `output`. That may be a `folder` only if said."""
+    if output.is_dir() and not folder:
+        raise InputError(f"{output}: is a folder; name a file")
+    if output.exists() and not overwrite:
+        raise InputError(f"{output}: already exists; replace it with --overwrite")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=output.parent) as scratch:
+        yield (new := Path(scratch, output.name))
+        _move_all([(output, Path(scratch, ".old"))] * output.exists() + [(new, output)])
 
 
 @contextmanager

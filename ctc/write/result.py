@@ -1,8 +1,9 @@
 """Writes a result folder, and refuses to write where that would lose something."""
 
+import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,66 +16,66 @@ from ctc.frames.tracks import RESULT_TABLE
 from ctc.lineage import Lineage
 from ctc.parallel import stream_map
 from ctc.progress import progress
-from ctc.regions import Regions
 from ctc.tracking import Tracking
 from ctc.write.atomic import staged
-from ctc.write.record import DETECTIONS, RECORD, write_record
+from ctc.write.record import DETECTIONS, RECORD, REPORT, Record, write_record
 
 MAX_TRACKS = 2**16 - 1
 
 
+def mask_files(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.glob("mask*.tif") if re.fullmatch(r"mask[0-9]+", path.stem)
+    )
+
+
 def result_files(folder: Path) -> list[Path]:
     """The files of a result, the track table first. Any other file is not ours to delete."""
-    tables = [folder / name for name in (RESULT_TABLE, RECORD, DETECTIONS)]
-    masks = [path for path in folder.glob("mask*.tif") if re.fullmatch(r"mask[0-9]+", path.stem)]
-    return [path for path in tables + sorted(masks) if path.is_file()]
+    tables = [folder / name for name in (RESULT_TABLE, RECORD, DETECTIONS, REPORT)]
+    return [path for path in tables + mask_files(folder) if path.is_file()]
 
 
 def default_output(source: Path) -> Path:
-    return Path(f"{absolute(source)}_RES")
+    """`name_RES`, beside the folder `name` or the stack `name.tif`."""
+    source = absolute(source)
+    name = source.name if source.is_dir() else re.sub(r"(?i)(\.ome)?\.tiff?$", "", source.name)
+    return source.with_name(f"{name}_RES")
 
 
-def output_folders(inputs: list[Path], output: Path | None) -> list[Path]:
-    """For several inputs `output` is the parent. Namesakes keep the folders they differ in."""
-    defaults = [default_output(source) for source in inputs]
-    if output is None or len(inputs) == 1:
-        return [output] if output else defaults
-    if len({folder.name for folder in defaults}) == len(defaults):
-        return [output / folder.name for folder in defaults]
-    shared = os.path.commonpath([folder.parent for folder in defaults])
-    return [output / folder.relative_to(shared) for folder in defaults]
-
-
-def check_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
     """Called before the long work."""
-    if any(output.resolve() == folder.resolve() for folder in inputs):
-        raise InputError(f"{output}: is the input folder; write the result somewhere else")
+    for source in map(Path.resolve, inputs):
+        if source in (output.resolve(), *map(Path.resolve, result_files(output))):
+            raise InputError(f"{output}: is the input folder; write the result somewhere else")
     existing = next(folder for folder in (output, *output.absolute().parents) if folder.exists())
     if not existing.is_dir():
         raise InputError(f"{existing}: is a file, not a folder")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{existing}: is not writable; choose another output folder with -o")
-    if not overwrite and result_files(output):
-        raise InputError(f"{output}: holds an earlier result; replace it with --overwrite")
+
+
+def painted(masks: Spool, tracking: Tracking) -> Iterator[np.ndarray]:
+    """Each frame's mask, labelled by track."""
+    kind = np.uint16 if len(tracking.lineage) <= MAX_TRACKS else np.uint32
+    for regions, labels in zip(masks, tracking.labels_by_frame(len(masks)), strict=True):
+        yield regions.paint(labels.astype(kind))
 
 
 def write_result(
-    output: Path, masks: Spool, tracking: Tracking, digits: int, facts: dict[str, object]
+    output: Path, masks: Spool, tracking: Tracking, digits: int, record: Record
 ) -> None:
     fits = len(tracking.lineage) <= MAX_TRACKS
     target = output if fits else _unused(output.absolute().with_name(f"{output.name}_32bit"))
     digits = max(3, digits, len(str(len(masks) - 1)))
     with staged(target, result_files) as folder:
 
-        def write(job: tuple[int, tuple[Regions, np.ndarray]]) -> None:
-            frame, (regions, labels) = job
-            mask = regions.paint(labels.astype(np.uint16 if fits else np.uint32))
-            write_image(folder / f"mask{frame:0{digits}}.tif", mask)
+        def write(job: tuple[int, np.ndarray]) -> None:
+            write_image(folder / f"mask{job[0]:0{digits}}.tif", job[1])
 
-        jobs = enumerate(zip(masks, tracking.labels_by_frame(len(masks)), strict=True))
-        list(progress(stream_map(write, jobs), "writing", len(masks)))
+        written = stream_map(write, enumerate(painted(masks, tracking)), math.prod(masks[0].shape))
+        list(progress(written, "writing", len(masks)))
         write_tracks(folder / RESULT_TABLE, tracking.lineage)
-        write_record(folder, tracking, facts)
+        write_record(folder, tracking, record)
     if not fits:
         raise InputError(
             f"{output}: {len(tracking.lineage):,} tracks do not fit the challenge's 16-bit masks; "

@@ -13,7 +13,7 @@ from tests.cases import discs, load, photo, save, save_result, save_truth, strip
 def test_demo(cli, tmp_path):
     code, out, _ = cli("demo", "-o", tmp_path)
     assert code == 0
-    assert str(tmp_path / "01_RES") in out
+    assert out.splitlines()[-1] == str(tmp_path / "01_RES" / "ctc_report.html")
     assert ctc.validate(tmp_path) == []
     assert ctc.score(tmp_path / "01_RES")["OP_CTB"] > 0.93
     assert "already holds" in cli("demo", "-o", tmp_path)[2]
@@ -109,8 +109,10 @@ def test_leaderboard_in_each_form(cli):
     assert sums == ["60", "43", "36"]
 
 
-def test_scoring_linking_and_help_do_not_load_torch(dataset):
+def test_only_training_and_gpus_load_torch(dataset, sequence):
     commands = (
+        ["-m", "ctc", "run", sequence, "--device", "cpu"],
+        ["-m", "ctc", "report", dataset / "01_RES"],
         ["-m", "ctc.evaluate", dataset, "--json"],
         ["-m", "ctc", "link", dataset / "01_RES"],
         ["-m", "ctc", "--help"],

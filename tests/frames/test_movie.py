@@ -4,7 +4,7 @@ import tifffile
 from PIL import Image
 
 from ctc import InputError
-from ctc.frames import images
+from ctc.frames import tiff
 from ctc.frames.images import read_frame, read_mask
 from ctc.frames.movie import open_movie
 from tests.cases import save
@@ -56,6 +56,8 @@ def test_grey_saved_as_colour(tmp_path, suffix):
     Image.fromarray(np.dstack([grey, grey, grey // 2])).save(tmp_path / f"t0.{suffix}")
     with pytest.raises(InputError, match="has 3 channels"):
         open_movie(tmp_path)[0]
+    for channel in ("Blue", 3):
+        assert np.array_equal(list(open_movie(tmp_path, channel)), [grey // 2, grey])
 
 
 def test_a_palette_png_holds_labels(tmp_path):
@@ -107,7 +109,7 @@ def test_metadata_decides_what_the_planes_are(tmp_path):
     assert opened("ZYX").shape == (3, 9, 7)
     with pytest.raises(InputError, match="3 channels"):
         opened("CYX")
-    with pytest.raises(InputError, match="one file per frame"):
+    with pytest.raises(InputError, match="give that file as the input"):
         opened("TYX")
 
 
@@ -125,7 +127,7 @@ def test_a_frame_of_another_size(tmp_path):
 
 
 def test_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 1999)
+    monkeypatch.setattr(tiff, "MAX_PIXELS", 1999)
     with pytest.raises(InputError, match="over the limit"):
         open_movie(save(tmp_path, [NOISE]))
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from scipy import ndimage
 
 import ctc
 from ctc import InputError
 from ctc.recipe import Recipe, SegmentSettings, find_recipe, read_recipe, with_settings
 from ctc.regions import Regions
+from ctc.segment.blobs import blobs_of
 from ctc.segment.chance import beyond_chance
-from ctc.segment.device import pick_device
-from ctc.segment.network import DMNet
 from ctc.segment.normalise import PEAK, z_score
 from ctc.segment.predict import Predictor
 from ctc.segment.segmenter import Segmenter
@@ -90,15 +90,26 @@ def test_odd_shapes_are_kept_and_not_shifted(resize):
     assert np.argwhere(found).mean(axis=0) == pytest.approx([62, 36], abs=0.6)
 
 
-def test_tiles_and_batches_change_nothing(segmenter, monkeypatch):
+@pytest.mark.parametrize("resize", [1, 1.37, 0.83])
+def test_tiles_change_nothing(resize):
     on_seams = [(y, x, 12) for y in (30, 128, 256, 400) for x in (128, 200, 256, 384)]
-    frames = [photo(discs((470, 500), on_seams), seed=seed) for seed in range(3)]
-    whole = [cells_of(segmenter, frame) for frame in frames]
-    monkeypatch.setattr(segmenter.predictor, "tile", 448)
-    monkeypatch.setattr(segmenter.predictor, "batch_size", lambda shape: 2)
-    for (cells, frame), given, expected in zip(segmenter(frames), frames, whole, strict=True):
-        assert frame is given
-        assert_same_cells(cells.paint(cells.labels), expected, seg=0.99)
+    frame = photo(discs((570, 600), on_seams))
+    segmenter = Segmenter(with_settings(GENERAL, {"resize": resize}), "cpu")
+    whole = cells_of(segmenter, frame)
+    segmenter.predictor.tile = 448
+    assert_same_cells(cells_of(segmenter, frame), whole, seg=0.997)
+
+
+@pytest.mark.parametrize("views", [2, 4, 8])
+def test_each_view_is_turned_back(views):
+    z, seen = np.random.default_rng(0).normal(size=(32, 64)).astype(np.float32), set()
+
+    def network(plane):
+        seen.add(plane.tobytes())
+        return np.stack([plane, -plane])
+
+    assert Predictor(network)(z, 1, views) == pytest.approx(np.stack([z, -z]), abs=1e-6)
+    assert len(seen) == views
 
 
 def test_a_volume_is_segmented_in_3d(segmenter):
@@ -106,13 +117,12 @@ def test_a_volume_is_segmented_in_3d(segmenter):
     assert_same_cells(cells_of(segmenter, movie.frames[0]), movie.masks[0], seg=0.7)
 
 
-def test_folding_batch_norms_keeps_the_logits():
-    network, z = DMNet("lean").eval(), torch.randn(1, 1, 64, 64) * 5
-    network.load_weights(GENERAL.weights)
-    expected = network(z)
-    folded = Predictor(network, torch.device("cpu")).network
-    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in folded.modules())
-    assert torch.allclose(folded(z), expected, atol=1e-3)
+@pytest.mark.parametrize("shape", [(30, 40), (6, 9, 11), (1, 1)])
+def test_blobs_are_scipys_components(shape):
+    for seed in range(20):
+        foreground = np.random.default_rng(seed).random(shape) < seed / 19
+        blobs = blobs_of(foreground)
+        assert np.array_equal(blobs.paint(blobs.labels), ndimage.label(foreground)[0])
 
 
 def test_a_blob_needs_a_sure_marker():
@@ -126,18 +136,6 @@ def test_markers_split_a_blob():
     cores = discs((60, 90), [(20, 20), (20, 34), (45, 70, 1)], 3)
     cells = split_cells(10.0 * (cores > 0) - 5, 10.0 * (blobs > 0) - 5, SegmentSettings())
     assert_same_cells(cells.paint(cells.labels), blobs * (blobs < 3), seg=0.9)
-
-
-@pytest.mark.parametrize(
-    ("cuda", "mps", "best"), [(2, True, "cuda"), (0, True, "mps"), (0, False, "cpu")]
-)
-def test_the_best_device_is_picked(monkeypatch, cuda, mps, best):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert pick_device().type == best
-    assert pick_device("cpu").type == "cpu"
-    with pytest.raises(InputError, match="cuda:2 is not available"):
-        pick_device("cuda:2")
 
 
 def test_bad_weights(tmp_path):

@@ -39,7 +39,7 @@ def test_a_blinking_cell_is_one_cell_and_one_generation(tmp_path, others, speed)
     assert len(tracking.lineage) == len(others) + 4
     assert len(set(identities(tracking.lineage).values())) == len(others) + 1
     assert not tracking.lineage.divisions
-    rows = np.genfromtxt(tmp_path / "result" / "ctc_detections.csv", delimiter=",", names=True)
+    rows = ctc.load(tmp_path / "result").table
     assert len(set(rows["cell"])) == len(others) + 1
     assert set(rows["generation"]) == {0}
 

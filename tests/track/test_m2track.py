@@ -58,7 +58,7 @@ def test_estimates_are_recorded_and_can_be_overridden(tmp_path):
 
     def calibration(**options):
         linked(tmp_path, given, **options)
-        return json.loads((tmp_path / "result" / "ctc_record.json").read_text())["calibration"]
+        return json.loads((tmp_path / "result" / "ctc_record.json").read_text())["found"]
 
     found = calibration()
     assert found["diameter"] == pytest.approx(16, abs=0.3)

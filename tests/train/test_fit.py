@@ -1,4 +1,8 @@
+import re
 import shutil
+import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -63,10 +67,10 @@ def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):
     whole = train("whole", epochs=2)
     step = loop.Training._step
 
-    def dies_half_way(self, done):
+    def dies_half_way(self, network, batch, done):
         if done >= 0.5:
             raise KeyboardInterrupt
-        return step(self, done)
+        return step(self, network, batch, done)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
@@ -81,6 +85,43 @@ def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):
     (tmp_path / "model" / "checkpoint.pt").write_text("junk")
     with pytest.raises(InputError, match="not a readable checkpoint"):
         train()
+
+
+def test_a_pool_gets_a_recipe_for_each_dataset_and_curves(train, sequence, tmp_path, cli):
+    train("first")
+    write_sequence(ctc.simulate(2, (200, 200), 3, diameter=58), tmp_path / "large" / "01")
+    shutil.rmtree(tmp_path / "large" / "01_GT" / "TRA")
+    model, options = tmp_path / "m", ["--model", tmp_path / "small.toml", "--only", "network"]
+    code, _, err = cli(
+        "train", sequence.parent, tmp_path / "large", "-o", model, *options, "--epochs", 1
+    )
+    assert code == 0
+    assert re.search("cells: SEG .* on held-out frames\nlarge: SEG .* on its training frames", err)
+    sizes = [read_recipe(find_recipe(model, n)).segment.resize for n in ("cells", "large", "other")]
+    assert sizes == [1, pytest.approx(0.5, abs=0.08), None]
+    assert (model / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert [*torch.load(model / "checkpoint.pt")["held_out_losses"]] == [0, 2]
+
+
+def test_two_processes_under_torchrun(train, sequence, tmp_path):
+    alone = torch.load(train("alone", settings={"batch": 2}) / "checkpoint.pt")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", str(port), "-m", "ctc", "train"]
+    options = ["--model", tmp_path / "small.toml", "--only", "network", "--device", "cpu"]
+    done = subprocess.run(
+        [*torchrun, sequence.parent, "-o", tmp_path / "team", *options, "--minutes", "0.02"],
+        capture_output=True,
+        text=True,
+        timeout=200,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("on held-out frames") == 1
+    team = torch.load(tmp_path / "team" / "checkpoint.pt")
+    # The leader's first patches are those of a lone process, so the other's must have counted.
+    assert team["losses"][0] != pytest.approx(alone["losses"][0], rel=1e-3)
+    assert ctc.score(ctc.run(sequence, model=tmp_path / "team").folder)["DET"] > 0.7
 
 
 def test_minutes_end_the_run(train):
@@ -139,6 +180,11 @@ def test_bad_requests_are_refused_before_training(train, sequence, movie, tmp_pa
     refused("above 0", epochs=0)
     refused("not both", minutes=1)
     refused("is not empty", output="cells")
+    refused("is a file", output="small.toml")
+    refused("must be one of", annotation="gold")
+    refused("no man_seg.*01_ST/SEG$", annotation="ST")
+    with pytest.raises(InputError, match="the same name"):
+        ctc.train_model([sequence.parent] * 2, tmp_path / "model")
     refused("has no 02_GT", sequences=["2"])
     (seg.with_name("TRA") / "man_track.txt").write_text("1 0 0 0")
     refused("which the track table lacks", only=None)

@@ -6,8 +6,9 @@ from scipy import ndimage
 from ctc.recipe import TrainSettings
 from ctc.train.annotations import AnnotatedFrame, Annotation
 from ctc.train.examples import example_of
+from ctc.train.losses import sparing_cells
 from ctc.train.patches import Patches
-from ctc.train.targets import GOLD_WEIGHT, SEAM, merged_cells, targets_of
+from ctc.train.targets import GOLD_WEIGHT, OPEN_WEIGHT, SEAM, merged_cells, targets_of
 from tests.cases import discs, photo, save
 
 SHAPE = (100, 160)
@@ -37,9 +38,11 @@ def test_a_marked_cell_without_an_outline_is_not_background():
     assert found.weight[50, 25] == 1
 
 
-def test_gold_alone_says_nothing_of_the_rest():
+def test_gold_alone_does_not_make_other_cells_background():
     found = targets(drawn([A]), NONE, None)
-    assert (found.weight[A], found.weight[50, 30], found.weight[C]) == (1, 1, 0)
+    seen = torch.tensor(drawn([A, C], 12)[None] - 0.5)
+    weight = sparing_cells(torch.tensor(found.weight[None]), seen)[0]
+    assert (weight[A], weight[50, 30], weight[C], weight[5, 5]) == (1, 1, 0, OPEN_WEIGHT)
 
 
 def test_the_border_may_hold_unlabelled_cells():

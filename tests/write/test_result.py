@@ -8,7 +8,6 @@ import pytest
 import ctc
 from ctc import InputError
 from ctc.write import result as writer
-from ctc.write.result import output_folders
 from tests.cases import discs, save
 
 MASK = discs((24, 24), [(12, 12)])
@@ -38,8 +37,8 @@ def test_the_record(earlier):
     record = json.loads((earlier / "ctc_record.json").read_text())
     assert (record["version"], Path(record["input"]).name) == (1, "long")
     header, first, second = (earlier / "ctc_detections.csv").read_text().splitlines()[:3]
-    assert header == "frame,label,cell,generation,original_label,y,x,confidence,repaired"
-    assert first == "0,1,1,0,1,12.00,12.00,,0"
+    assert header == "frame,label,original_label,y,x,confidence,repaired"
+    assert first == "0,1,1,12.00,12.00,,0"
     assert float(second.split(",")[-2]) > 0.9
 
 
@@ -89,11 +88,3 @@ def test_an_interrupted_swap_is_undone(earlier, tmp_path, monkeypatch, moves):
     with pytest.raises(KeyboardInterrupt):
         ctc.link(tmp_path / "short", earlier, overwrite=True)
     assert contents(earlier) == before
-
-
-def test_namesakes_get_their_own_folders():
-    a1, a2, b1, out = map(Path, ["/x/A/01", "/x/A/02", "/x/B/01", "out"])
-    assert output_folders([a1], out) == [out]
-    assert output_folders([a1, b1], None) == [Path("/x/A/01_RES"), Path("/x/B/01_RES")]
-    assert output_folders([a1, a2], out) == [out / "01_RES", out / "02_RES"]
-    assert output_folders([a1, b1], out) == [out / "A/01_RES", out / "B/01_RES"]

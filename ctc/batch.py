@@ -1,0 +1,101 @@
+"""Many sequences, one after the other or on a dask cluster."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ctc.challenge.datasets import absolute
+from ctc.errors import InputError
+from ctc.pipeline import run
+from ctc.progress import log
+from ctc.write.result import default_output
+
+CONNECT_SECONDS = 30
+
+
+class Outcome(NamedTuple):
+    input: Path
+    folder: Path
+    tracks: int = 0
+    divisions: int = 0
+    reused: bool = False
+    error: str | None = None
+
+
+def run_many(
+    inputs: Sequence[Path | str],
+    output: Path | str | None = None,
+    *,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Iterator[Outcome]:
+    """Gives each input's outcome once it is known. One that fails does not stop the others.
+
+    With several inputs, `output` is the results' parent. `options` are those of `run`.
+    """
+    jobs = output_folders([absolute(each) for each in inputs], absolute(output) if output else None)
+    if (model := options.get("model")) and Path(model).exists():
+        options["model"] = absolute(model)  # a worker has a current folder of its own
+    if scheduler:
+        return _on_cluster(scheduler, jobs, options)
+    return (_outcome(source, folder, options) for source, folder in jobs.items())
+
+
+def output_folders(inputs: list[Path], output: Path | None) -> dict[Path, Path]:
+    """Namesakes keep the folders they differ in."""
+    defaults = {source: default_output(source) for source in inputs}
+    # On a rerun, a pattern such as plate/* also names the results of the first run.
+    for result in defaults.keys() & {*defaults.values(), *([output] if len(inputs) > 1 else [])}:
+        log.info(f"{result}: left out, as it holds results")
+        del defaults[result]
+    if output and len(inputs) == 1:
+        return {inputs[0]: output}
+    for folder, count in Counter(defaults.values()).items():
+        if count > 1:
+            raise InputError(f"{folder}: would be the result of {count} inputs; rename one")
+    if output is None:
+        return defaults
+    if len({folder.name for folder in defaults.values()}) == len(defaults):
+        return {source: output / folder.name for source, folder in defaults.items()}
+    shared = os.path.commonpath([folder.parent for folder in defaults.values()])
+    return {source: output / folder.relative_to(shared) for source, folder in defaults.items()}
+
+
+def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
+    try:
+        result = run(source, folder, **options)
+    except Exception as error:  # whatever it is, the other sequences still run
+        return _failure(source, folder, error)
+    lineage = result.lineage
+    return Outcome(source, folder, len(lineage), len(lineage.divisions), result.reused)
+
+
+def _failure(source: Path, folder: Path, error: BaseException) -> Outcome:
+    cause = f"{source}: {type(error).__name__}: {error}"
+    return Outcome(source, folder, error=str(error) if isinstance(error, InputError) else cause)
+
+
+def _on_cluster(scheduler: str, jobs: dict[Path, Path], options: dict) -> Iterator[Outcome]:
+    """dask gives a dead worker's sequence to another, and a result appears only once whole."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise InputError(
+            '--scheduler needs dask; in the clone: pip install ".[cluster]"'
+        ) from error
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{scheduler}: no dask scheduler answers there ({error})") from error
+    with client:
+        log.info(
+            f"{len(jobs)} sequences sent to {scheduler}, with {len(client.nthreads())} workers"
+        )
+        futures = {client.submit(_outcome, *job, options, pure=False): job for job in jobs.items()}
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                yield future.result()
+            except Exception as error:  # it has killed several workers, or the scheduler is gone
+                yield _failure(*futures[future], error)

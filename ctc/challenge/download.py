@@ -1,0 +1,95 @@
+"""Gets a dataset from the challenge's site."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from urllib.request import urlopen
+
+from ctc.challenge.datasets import BORDERS
+from ctc.errors import InputError
+from ctc.progress import bar, log
+
+SITE = "https://data.celltrackingchallenge.net"
+CONDITIONS = (
+    "Conditions of use (in full at https://celltrackingchallenge.net/datasets/): cite the "
+    "challenge's Nature Methods paper. Taking part in the challenge needs no consent. Other public "
+    "scientific use, and commercial use, need the organisers' permission. Copying the data or its "
+    "annotation to others is forbidden."
+)
+MAX_BYTES = 100 * 10**9  # packed or unpacked
+TIMEOUT_SECONDS = 60
+
+
+def download(
+    name: str, parent: Path | str | None = None, *, test: bool = False, site: str | None = None
+) -> Path:
+    """Unpacks a dataset as `parent/name`, or its test sequences as `parent/test/name`.
+
+    By default `parent` is the clone that the current folder is in, or else the current folder.
+    """
+    if not (
+        known := [each for each in BORDERS if each.lower() == name.lower().removesuffix(".zip")]
+    ):
+        raise InputError(f"{name}: not one of {', '.join(BORDERS)}")
+    target = Path(parent or _where_scripts_look(), "test" * test, known[0])
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target}: is already there; move it away to get a new copy")
+    log.warning(CONDITIONS)
+    url = (
+        f"{(site or SITE).rstrip('/')}/{'test' if test else 'training'}-datasets/{target.name}.zip"
+    )
+    beside = next(folder for folder in target.absolute().parents if folder.exists())
+    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=beside) as scratch:
+        _fetch(url, archive := Path(scratch, "archive.zip"))
+        _unpack(url, archive, unpacked := Path(scratch, target.name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unpacked.replace(target)
+    return target
+
+
+def _where_scripts_look() -> Path:
+    here = Path.cwd()
+    return next((f for f in (here, *here.parents) if (f / "SW/run-sequence.sh").is_file()), here)
+
+
+def _fetch(url: str, archive: Path) -> None:
+    try:
+        with urlopen(url, timeout=TIMEOUT_SECONDS) as response, archive.open("wb") as file:
+            size = int(response.headers.get("Content-Length", 0))
+            with bar("downloading", size // 2**20, "MB") as shown:
+                while chunk := response.read(2**20):
+                    file.write(chunk)
+                    _check_room(url, max(size, file.tell()), None)
+                    shown.update()
+            if file.tell() < size:
+                raise HTTPException(f"it ended after {file.tell():,} of {size:,} bytes")
+    except InputError:
+        raise
+    except (OSError, ValueError, HTTPException) as error:
+        raise InputError(f"{url}: the download failed ({error}); nothing was kept") from error
+
+
+def _unpack(url: str, archive: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            members = [m for m in packed.infolist() if not m.filename.startswith("__MACOSX/")]
+            for member in members:
+                parts = PurePosixPath(member.filename).parts
+                if parts[:1] != (folder.name,) or ".." in parts:
+                    raise InputError(f"{url}: holds {member.filename!r}, outside {folder.name}/")
+            _check_room(url, sum(member.file_size for member in members), archive.parent)
+            packed.extractall(folder.parent, members)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{url}: not a sound zip archive ({error}); nothing was kept") from error
+    if not (folder / "01").is_dir():
+        raise InputError(f"{url}: holds no {folder.name}/01")
+
+
+def _check_room(url: str, size: int, disk: Path | None) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{url}: is over the limit of {MAX_BYTES // 10**9} GB")
+    if disk and size > shutil.disk_usage(disk).free:
+        raise InputError(f"{url}: unpacks to {size / 10**9:.1f} GB, more than the disk has free")

@@ -1,0 +1,103 @@
+"""Builds the upload: results, and the software that makes them again."""
+
+import re
+import shlex
+import zipfile
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from ctc.challenge.datasets import BORDERS, absolute
+from ctc.errors import InputError
+from ctc.evaluate.folders import find_results
+from ctc.evaluate.rules import refuse
+from ctc.evaluate.validation import validate
+from ctc.frames.tracks import RESULT_TABLE
+from ctc.recipe import recipe_text, with_weights
+from ctc.track.costs import SHIPPED_LINKER
+from ctc.write.atomic import new_file
+from ctc.write.record import Record, digest, read_record
+from ctc.write.result import mask_files
+
+SUFFIXES = ("-GT", "-ST", "-GT+ST", "-allGT", "-allST", "-allGT+allST")
+PACKAGE = Path(__file__).parents[1]
+# The entry scripts run on a CPU as they are. `setup.sh gpu` adds these.
+FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
+UNUSED = {"geff", "matplotlib", "pandas", "tomlkit"}  # by `ctc run` and `ctc link`
+
+Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
+
+
+def package(
+    *folders: Path | str, output: Path | str = "submission.zip", overwrite: bool = False
+) -> Path:
+    """Packs the results in `folders`, each with the recipe and the weights that made it."""
+    output = Path(output)
+    if output.suffix.lower() != ".zip":
+        raise InputError(f"{output}: the name must end in .zip")
+    results = {absolute(r) for folder in folders or ["."] for r in find_results(Path(folder))}
+    if len({result.parts[-2:] for result in results}) < len(results):
+        raise InputError("two results have the same dataset and name; package one of them")
+    with new_file(output, overwrite) as path:
+        entries = dict(entry for result in sorted(results) for entry in _entries(result))
+        refuse([fault for result in sorted(results) for fault in validate(result)])
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, content in (entries | dict(_software())).items():
+                info = zipfile.ZipInfo(name)
+                info.external_attr = (0o100755 if name.endswith(".sh") else 0o100644) << 16
+                data = content.read_bytes() if isinstance(content, Path) else content
+                archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+    return output
+
+
+def _entries(result: Path) -> Iterator[Entry]:
+    dataset, match = result.parent.name, re.fullmatch(r"(0[12])_RES(.*)", result.name)
+    if dataset not in BORDERS or not match or match[2] not in ("", *SUFFIXES):
+        raise InputError(
+            f"{result}: an entry is DATASET/01_RES or 02_RES, for one of the challenge's datasets, "
+            f"and may end in {', '.join(SUFFIXES)}"
+        )
+    record, (number, suffix) = read_record(result), match.groups()
+    source = number if record and record.command == "run" else f"{number}_ERR_SEG"
+    if not (record and record.input and record.input.parts[-2:] == (dataset, source)):
+        raise InputError(
+            f"{result}: was not made by `ctc run {dataset}/{number}` or `ctc link "
+            f"{dataset}/{number}_ERR_SEG`, so no script could make it again"
+        )
+    for path in [result / RESULT_TABLE, *mask_files(result)]:
+        yield f"{dataset}/{result.name}/{path.name}", path
+    yield from _model(result, record, name := f"{dataset}-{number}{suffix}")
+    words = [record.command, f"../{dataset}/{source}", "-o", f"../{dataset}/{result.name}"]
+    words += ["--model", f"models/{name}.toml", "--repair"]
+    words += ["--images", f"../{dataset}/{number}"] * bool(source != number and record.images)
+    yield f"SW/{name}.sh", _template("entry.sh").replace("ARGUMENTS", shlex.join(words))
+
+
+def _model(result: Path, record: Record, name: str) -> Iterator[Entry]:
+    recipe, packed = record.recipe, {}
+    files = {"network": recipe.weights, "linker": recipe.track.weights or SHIPPED_LINKER}
+    for part, path in files.items():
+        if path and part in record.digests:
+            if not path.is_file() or digest([path]) != record.digests[part]:
+                raise InputError(f"{path}: is gone or has changed since it made {result}")
+            packed[part] = Path(f"{part}-{record.digests[part][:8]}.safetensors")
+            yield f"SW/models/{packed[part]}", path
+    own = with_weights(recipe, packed.get("network"), packed["linker"])
+    yield f"SW/models/{name}.toml", recipe_text(own)
+
+
+def _software() -> Iterator[Entry]:
+    for pattern in ("*.py", "*.onnx"):
+        yield from (
+            (f"SW/ctc/{p.relative_to(PACKAGE).as_posix()}", p) for p in PACKAGE.rglob(pattern)
+        )
+    yield "SW/setup.sh", _template("setup.sh")
+    required = [each for each in metadata.requires("dmnet-ctc") or [] if "extra" not in each]
+    names = {re.split(r"[^\w-]", each)[0] for each in required} - UNUSED
+    for file, own in ("requirements", names - FOR_A_GPU), ("requirements-gpu", FOR_A_GPU):
+        pins = (f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in sorted(own))
+        yield f"SW/{file}.txt", "".join(pins)
+
+
+def _template(name: str) -> str:
+    return (Path(__file__).with_name("scripts") / name).read_text(encoding="utf-8")

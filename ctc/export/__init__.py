@@ -1,0 +1,1 @@
+"""Reading a result back, and writing it as tables and for other tools."""

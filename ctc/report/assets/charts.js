@@ -1,0 +1,45 @@
+// The cell count, and the histograms of cycle length and speed.
+function chartsView() {
+  const LEFT = 52, BOTTOM = 24, TOP = 12, RIGHT = 18;
+
+  function axes(id, caption, xTop, values) {
+    $(`#${id} figcaption`).textContent = caption;
+    const canvas = $(`#${id} canvas`), pen = penFor(canvas);
+    const yTop = values.reduce((a, b) => Math.max(a, b), 1);
+    const x = value => LEFT + (value / xTop) * (canvas.clientWidth - LEFT - RIGHT);
+    const y = value => TOP + (1 - value / yTop) * (canvas.clientHeight - TOP - BOTTOM);
+    pen.fillStyle = "#566170";
+    pen.textAlign = "right";
+    for (const tick of ticks(yTop, 4).filter(Number.isInteger)) {
+      stroke(pen, "#e4e8ed", 1, x(0), y(tick), x(xTop), y(tick));
+      pen.fillText(tick.toLocaleString("en"), LEFT - 6, y(tick));
+    }
+    pen.textAlign = "center";
+    for (const tick of ticks(xTop, 7)) pen.fillText(tick, x(tick), y(0) + 12);
+    pen.fillStyle = pen.strokeStyle = "#4a86d9";
+    return { pen, x, y };
+  }
+
+  function histogram(id, name, things) {
+    if (!facts[id]) return void ($(`#${id} figcaption`).textContent = `${name}: no ${things}`);
+    const { counts, width, unit, median } = facts[id], total = counts.reduce((a, b) => a + b);
+    const caption = `${name} (${unit}): median ${+median.toPrecision(3)}, ${total.toLocaleString("en")} ${things}`;
+    const { pen, x, y } = axes(id, caption, counts.length * width, counts);
+    counts.forEach((n, i) => pen.fillRect(x(i * width), y(n), x(width) - x(0) - 1, y(0) - y(n)));
+  }
+
+  function draw() {
+    const caption = `Cells over time (${clock.unit}): ${facts.counts[state.frame]} in this frame`;
+    const { pen, x, y } = axes("counts", caption, Math.max(facts.frames - 1, 1) * clock.perFrame, facts.counts);
+    pen.lineWidth = 2;
+    pen.beginPath();
+    facts.counts.forEach((count, frame) => pen.lineTo(x(frame * clock.perFrame), y(count)));
+    pen.stroke();
+    const now = x(state.frame * clock.perFrame);
+    stroke(pen, "#1d2530", 1, now, TOP, now, y(0));
+    $("#counts canvas").onclick = event => update({ frame: Math.round((event.offsetX - x(0)) / (x(clock.perFrame) - x(0))) });
+    histogram("cycles", "Cell cycle", "complete cycles");
+    histogram("speeds", "Speed", "steps");
+  }
+  return { draw };
+}

@@ -1,0 +1,54 @@
+// The lineage trees. Only the lines in view are drawn, so that any number of them scrolls.
+function treesView() {
+  const canvas = $("#trees"), box = $("#lineages"), all = [...cells.values()];
+  const lines = all.reduce((most, cell) => Math.max(most, cell.place), 0) + 2;
+  const LEFT = 52, TOP = 38;
+  const spacing = () => clamp((box.clientHeight - TOP) / lines, 9, 22);
+  const xOf = frame => LEFT + (frame / facts.frames) * (canvas.clientWidth - LEFT - 14);
+  const yOf = cell => TOP + cell.place * spacing() - box.scrollTop;
+
+  function draw() {
+    if (box.hidden) return;
+    $("#trees-height").style.height = `${Math.max(0, TOP + lines * spacing() - box.clientHeight - 4)}px`;
+    const pen = penFor(canvas), bottom = canvas.clientHeight;
+    pen.textAlign = "right";
+    for (const cell of all) {
+      const mother = cells.get(cell.parent), y = yOf(cell), from = mother ? yOf(mother) : y;
+      if (Math.max(y, from) < 0 || Math.min(y, from) > bottom) continue;
+      const fork = xOf(mother ? mother.end + 1 : cell.begin), chosen = cell.cell === state.cell;
+      stroke(pen, "#9aa4b1", 1, fork, from, fork, y);
+      stroke(pen, "#9aa4b1", 1, fork, y, xOf(cell.begin), y);
+      if (chosen) stroke(pen, "#1d2530", 7, xOf(cell.begin) - 1, y, xOf(cell.end + 1) + 1, y);
+      stroke(pen, colour(cell.cell, 48), 3, xOf(cell.begin), y, xOf(cell.end + 1), y);
+      pen.fillStyle = "#566170";
+      if (!mother) pen.fillText(cell.cell, xOf(cell.begin) - 6, y);
+    }
+    pen.fillStyle = "#f7f8fa";
+    pen.fillRect(0, 0, canvas.clientWidth, 24);
+    pen.fillStyle = "#566170";
+    pen.fillText(clock.unit, LEFT - 14, 13);
+    pen.textAlign = "center";
+    for (const time of ticks(facts.frames * clock.perFrame, 6)) pen.fillText(time, xOf(time / clock.perFrame), 13);
+    stroke(pen, "#1f63c6", 1, xOf(state.frame + 0.5), 24, xOf(state.frame + 0.5), bottom);
+  }
+
+  canvas.onclick = ({ offsetX, offsetY }) => {
+    const frame = Math.floor(((offsetX - LEFT) / (xOf(facts.frames) - LEFT)) * facts.frames);
+    const distance = cell => Math.hypot(
+      yOf(cell) - offsetY, offsetX - clamp(offsetX, xOf(cell.begin), xOf(cell.end + 1)));
+    const cell = all.length && all.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best));
+    if (!cell || offsetY < 24 || distance(cell) > 12) return update({ frame });
+    // A cell that is hidden in that frame is shown where it next appears.
+    for (let t = clamp(frame, cell.begin, cell.end); ; t++) {
+      const row = rowsIn(t).find(row => facts.rows.cell[row] === cell.cell);
+      if (row !== undefined) return goTo(row);
+    }
+  };
+  box.onscroll = draw;
+
+  function reveal() {
+    const cell = cells.get(state.cell);
+    if (cell && (yOf(cell) < TOP || yOf(cell) > box.clientHeight)) box.scrollTop += yOf(cell) - box.clientHeight / 2;
+  }
+  return { draw, reveal };
+}

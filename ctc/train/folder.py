@@ -1,0 +1,42 @@
+"""A model folder: weights, and the recipes that name them."""
+
+import shutil
+from pathlib import Path
+
+import tomlkit
+
+from ctc.errors import InputError
+from ctc.recipe import GENERAL, Recipe, with_weights, write_recipe
+from ctc.track.costs import SHIPPED_LINKER
+from ctc.write.atomic import write_file
+
+NETWORK, LINKER = "network.safetensors", "linker.safetensors"
+CHECKPOINT, CURVES = "checkpoint.pt", "curves.png"
+
+
+def check_is_free(output: Path) -> None:
+    if output.is_file():
+        raise InputError(f"{output}: is a file, not a folder")
+    if any(output.glob("[!.]*")) and not (output / CHECKPOINT).exists():
+        raise InputError(f"{output}: is not empty and has no checkpoint; choose a new folder")
+
+
+def complete(output: Path, recipes: dict[str, Recipe]) -> None:
+    """Adds what the folder lacks to stand alone. Recipes that are there may have been edited."""
+    main = recipes[GENERAL]
+    for name, source in (NETWORK, main.weights), (LINKER, main.track.weights or SHIPPED_LINKER):
+        if source and source.exists() and not (output / name).exists():
+            shutil.copyfile(source, output / name)
+    network = Path(NETWORK) if (output / NETWORK).exists() else None
+    for name, recipe in recipes.items():
+        if not (path := output / f"{name}.toml").exists():
+            trained = recipe.model_copy(update={"network": main.network, "train": main.train})
+            write_recipe(with_weights(trained, network, Path(LINKER)), path)
+
+
+def update_unedited(path: Path, first: Recipe, settings: dict[str, object]) -> None:
+    """Sets those keys of `[segment]` that are still as they were `first` written."""
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))  # keeps a person's comments
+    table = document.setdefault("segment", {})
+    table.update({k: v for k, v in settings.items() if table.get(k) == getattr(first.segment, k)})
+    write_file(path, tomlkit.dumps(document).encode())

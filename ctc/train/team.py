@@ -1,0 +1,43 @@
+"""The processes that train one network together under `torchrun`. Otherwise a team of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+from torch import distributed, nn
+
+from ctc.segment.device import pick_device
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0  # 0 leads, and alone writes
+    size: int = 1
+
+    def shared(self, network: nn.Module) -> nn.Module:
+        """The network, with its gradients averaged over the team."""
+        return network if self.size == 1 else nn.parallel.DistributedDataParallel(network)
+
+    def mean(self, *values: float) -> list[float]:
+        if self.size == 1:
+            return list(values)
+        distributed.all_reduce(total := torch.tensor(values, device=self.device))
+        return (total / self.size).tolist()
+
+
+@contextmanager
+def joined_team(device: str | None) -> Iterator[Team]:
+    name = pick_device(device)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield Team(torch.device(name))
+        return
+    if on_cuda := name.startswith("cuda"):
+        torch.cuda.set_device(name := pick_device(f"cuda:{os.environ['LOCAL_RANK']}"))
+    distributed.init_process_group("nccl" if on_cuda else "gloo")
+    try:
+        yield Team(torch.device(name), distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
