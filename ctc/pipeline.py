@@ -126,7 +126,7 @@ class _Job:
         spacing = recipe.track.spacing
         calibration = replace(given.calibration, spacing=given.settings.get("spacing") and spacing)  # type: ignore[arg-type]
         calibration |= (images or movie).calibration | movie.calibration
-        calibration |= Calibration(spacing=spacing) | known_calibration(movie.path)
+        calibration |= Calibration(spacing=spacing) | known_calibration((images or movie).path)
         repairs = None if given.repair else ()
         recipe = with_settings(recipe, {"spacing": calibration.spacing, "repairs": repairs})
         files = {

@@ -55,7 +55,7 @@ class TrainSettings(_Settings):
     schedule: Literal["cosine", "constant"] = "cosine"
     min_scale: float = Field(default=0.7, ge=0.1, le=1)
     max_scale: float = Field(default=1.5, ge=1, le=10)
-    distort: bool = True
+    distort: float = Field(default=1, ge=0, le=1)  # the share of patches in other light and noise
     linker_steps: int = Field(default=300, ge=20)
 
 

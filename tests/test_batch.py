@@ -69,7 +69,7 @@ def test_any_other_earlier_result_needs_overwrite(plate, tmp_path, change):
     if change == "pixels":
         shutil.copy2(plate / "A1" / "t5.tif", plate / "A0")
     elif change == "weights":
-        shutil.copy(find_recipe().parent / "../weights/bright-field.safetensors", weights)
+        shutil.copy(find_recipe().parent / "../weights/BF-C2DL-HSC.safetensors", weights)
     elif change in ("mask", "foreign"):
         (folder / ("mask005.tif" if change == "mask" else "ctc_record.json")).unlink()
     else:

@@ -157,7 +157,7 @@ def _training(
         if not own:
             raise InputError(f"{dataset.path}: every annotation is blank")
     held_out = [own for dataset in pool if (own := dataset.examples(dataset.held_out))]
-    plain = main.train.model_copy(update={"distort": False})
+    plain = main.train.model_copy(update={"distort": 0})
     patches = Patches(examples, main.train), Patches(held_out, plain)
     training = Training(network, *patches, team, seed, plan)
     if state:

@@ -8,6 +8,7 @@ from ctc.train.targets import OPEN_WEIGHT
 
 ALPHA = 2.5
 BETA = 10.0
+SURE = 2.0  # the mask's logit at which an unlabelled cell is left alone
 _TINY = 1e-6
 
 
@@ -46,11 +47,11 @@ def mask_loss(logits: Tensor, target: Tensor, weight: Tensor, penalty: Tensor) -
 
 
 def sparing_cells(weight: Tensor, mask_logits: Tensor) -> Tensor:
-    """Unlabelled ground counts as background only where the network sees no cell nearby.
+    """Unlabelled ground counts as background only where the network is sure of no cell nearby.
 
     Its small weight keeps debris down, but cannot hold down what looks like the labelled cells.
     """
-    cell = max_pool2d(mask_logits.detach(), 5, stride=1, padding=2) > 0
+    cell = max_pool2d(mask_logits.detach(), 9, stride=1, padding=4) > SURE
     return weight.masked_fill(cell & (weight < 1.5 * OPEN_WEIGHT), 0)
 
 

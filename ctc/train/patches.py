@@ -34,12 +34,12 @@ class Patches:
         return torch.stack([self._patch(rng, turn % len(self.datasets)) for turn in turns])
 
     def _patch(self, rng: np.random.Generator, dataset: int) -> Tensor:
-        if self.settings.distort and rng.random() < BLANK_SHARE:
+        if rng.random() < self.settings.distort * BLANK_SHARE:
             return blank_patch(rng, self.size)
         patch = self._cut(rng, *self._place(rng, dataset))
-        if self.settings.distort:
-            if rng.random() < CROWDED_SHARE:
-                patch = crowded(patch, self._cut(rng, *self._place(rng, dataset)))
+        if self.settings.distort and rng.random() < CROWDED_SHARE:
+            patch = crowded(patch, self._cut(rng, *self._place(rng, dataset)))
+        if rng.random() < self.settings.distort:
             patch[0] = distort_intensity(rng, patch[0], cells=patch[2] > 0.5)
         return patch
 

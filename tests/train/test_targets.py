@@ -40,7 +40,7 @@ def test_a_marked_cell_without_an_outline_is_not_background():
 
 def test_gold_alone_does_not_make_other_cells_background():
     found = targets(drawn([A]), NONE, None)
-    seen = torch.tensor(drawn([A, C], 12)[None] - 0.5)
+    seen = torch.tensor(5 * drawn([A, C], 12)[None] - 0.5)
     weight = sparing_cells(torch.tensor(found.weight[None]), seen)[0]
     assert (weight[A], weight[50, 30], weight[C], weight[5, 5]) == (1, 1, 0, OPEN_WEIGHT)
 
@@ -62,7 +62,7 @@ def test_patches_keep_image_and_targets_together(tmp_path, resize):
     mask = discs(SHAPE, [(30, 40), (60, 120)], 14)
     frame, gold = sorted(save(tmp_path, [photo(mask, 0), mask]).iterdir())
     example = example_of(AnnotatedFrame(frame, gold, None, None), resize, 0)
-    patches = Patches([[example]], TrainSettings(distort=False, patch=64))
+    patches = Patches([[example]], TrainSettings(distort=0, patch=64))
     batch = patches.batch(np.random.default_rng(0))
     bright, cell = batch[:, 0] > 50, batch[:, 2] > 0.5
     assert (bright & cell).sum() / (bright | cell).sum() > 0.93

@@ -23,7 +23,7 @@ function chartsView() {
   function histogram(id, name, things) {
     if (!facts[id]) return void ($(`#${id} figcaption`).textContent = `${name}: no ${things}`);
     const { counts, width, unit, median } = facts[id], total = counts.reduce((a, b) => a + b);
-    const caption = `${name} (${unit}): median ${+median.toPrecision(3)}, ${total.toLocaleString("en")} ${things}`;
+    const caption = `${name}: median ${+median.toPrecision(3)} ${unit} (${total.toLocaleString("en")} ${things})`;
     const { pen, x, y } = axes(id, caption, counts.length * width, counts);
     counts.forEach((n, i) => pen.fillRect(x(i * width), y(n), x(width) - x(0) - 1, y(0) - y(n)));
   }

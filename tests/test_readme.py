@@ -1,0 +1,42 @@
+"""Runs the README's examples, but for the lines that install."""
+
+import re
+import shlex
+from pathlib import Path
+
+import tifffile
+
+import ctc
+from ctc.write.sequence import write_sequence
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+
+
+def test_the_examples_run(cli, movie, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tifffile.imwrite("movie.tif", movie.frames, imagej=True, metadata={"axes": "TYX"})
+    write_sequence(movie, tmp_path / "Fluo-N2DL-HeLa" / "01")
+    commands = re.findall(r"(?:^|/)ctc (.*)", "\n".join(blocks("sh")), re.M)
+    assert len(commands) >= 6
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for command in commands:
+        code, _, err = cli(*shlex.split(command, comments=True))
+        assert code == 0, (command, err)
+    assert (tmp_path / "cells.csv").read_text().startswith("frame,label,cell")
+
+    (example,) = blocks("python")
+    exec(example, names := {})
+    assert ctc.score_arrays(names["result"].masks, outlines=movie.masks)["SEG"] > 0.8
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("weights/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else []
+            assert not anchor or anchor in [title.lower().replace(" ", "-") for title in titles]
