@@ -1,10 +1,12 @@
 """Recipes: the settings of a model, as TOML that a person can edit."""
 
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic_core import ErrorDetails
 
 from ctc.errors import InputError
 from ctc.shipped import MODELS
@@ -110,12 +112,18 @@ def _checked(tables: dict[str, object], source: str) -> Recipe:
     try:
         return Recipe.model_validate(tables)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))}: "
-            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        ]
+        faults = [f"{'.'.join(map(str, each['loc']))}: {_cause(each)}" for each in error.errors()]
         raise InputError(f"{source}: {'; '.join(faults)}") from error
+
+
+def _cause(fault: ErrorDetails) -> str:
+    if fault["type"] != "extra_forbidden":
+        return fault["msg"]
+    tables = {"segment": SegmentSettings, "track": TrackSettings, "train": TrainSettings}
+    places = {k: f"{k} under [{name}]" for name, each in tables.items() for k in each.model_fields}
+    places |= {k: f"[{k}]" if k in tables else f"{k} at the top" for k in Recipe.model_fields}
+    alike = get_close_matches(str(fault["loc"][-1]).lower(), places, n=1)
+    return "unknown key" + "".join(f"; did you mean {places[each]}?" for each in alike)
 
 
 def with_weights(recipe: Recipe, network: Path | None, linker: Path | None) -> Recipe:

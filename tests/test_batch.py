@@ -79,6 +79,11 @@ def test_any_other_earlier_result_needs_overwrite(plate, tmp_path, change):
     assert not ctc.run(plate / "A0", overwrite=True, **options).reused
 
 
+def test_missing_weights_are_named(plate):
+    with pytest.raises(InputError, match=r"general\.safetensors: no such file"):
+        ctc.run(plate / "A0", model=shutil.copy(find_recipe(), plate))
+
+
 def test_a_crash_is_one_sequences_failure(plate, monkeypatch):
     run = batch.run
     monkeypatch.setattr(

@@ -34,7 +34,8 @@ def test_as_notepad_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (b"[segment]\nresise = 2", "segment.resise: unknown key"),
+        (b"[segment]\nresise = 2", "segment.resise: unknown key; did you mean resize"),
+        (b"[train]\nmin_area = 2", r"min_area under \[segment\]"),
         (b"[segment]\nresize = 0", "segment.resize"),
         (b"[segment]\nresize = nan", "segment.resize"),
         (b"[segment]\nresize = 0,5", "line 2"),

@@ -78,8 +78,8 @@ def _model(result: Path, record: Record, name: str) -> Iterator[Entry]:
     files = {"network": recipe.weights, "linker": recipe.track.weights or SHIPPED_LINKER}
     for part, path in files.items():
         if path and part in record.digests:
-            if not path.is_file() or digest([path]) != record.digests[part]:
-                raise InputError(f"{path}: is gone or has changed since it made {result}")
+            if digest([path]) != record.digests[part]:
+                raise InputError(f"{path}: has changed since it made {result}")
             packed[part] = Path(f"{part}-{record.digests[part][:8]}.safetensors")
             yield f"SW/models/{packed[part]}", path
     own = with_weights(recipe, packed.get("network"), packed["linker"])

@@ -19,7 +19,7 @@ def open_stack(path: Path, channel: Channel, axes: str | None) -> Planes:
     if path.suffix.lower() not in TIFF_SUFFIXES:
         raise InputError(f"{path}: a movie is a TIFF stack, or a folder of TIFF or PNG frames")
     with decoding(path):
-        file = tifffile.TiffFile(path)
+        file = tifffile.TiffFile(path, is_mmstack=False)  # Micro-Manager's are OME, by position
         try:
             image = TiffImage(path, file)
             if image.series.kind not in ("imagej", "ome", "shaped") and image.lists_lost_pages():

@@ -46,6 +46,8 @@ class Record(BaseModel):
 
 def digest(paths: Iterable[Path]) -> str:
     def of_file(path: Path) -> bytes:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file")
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()
 

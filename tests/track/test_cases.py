@@ -159,4 +159,4 @@ def test_70000_tracks_keep_their_lineage(tmp_path):
     kept = tmp_path / "many_RES_32bit"
     assert not (tmp_path / "many_RES").exists()
     assert len(read_tracks(kept / "res_track.txt")[0]) == load(kept).max() == 70_000
-    assert len((kept / "ctc_detections.csv").read_text().splitlines()) == 70_001
+    assert len(ctc.write_export(kept, tmp_path / "a.csv").read_text().splitlines()) == 70_001
