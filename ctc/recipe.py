@@ -55,6 +55,7 @@ class TrainSettings(_Settings):
     learning_rate: float = Field(default=2e-3, gt=0)
     weight_decay: float = Field(default=0.02, ge=0)
     schedule: Literal["cosine", "constant"] = "cosine"
+    finish: float = Field(default=0.4, ge=0, le=1)  # the last share of a run, on wider patches
     min_scale: float = Field(default=0.7, ge=0.1, le=1)
     max_scale: float = Field(default=1.5, ge=1, le=10)
     distort: float = Field(default=1, ge=0, le=1)  # the share of patches in other light and noise

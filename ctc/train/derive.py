@@ -13,6 +13,7 @@ from ctc.train.targets import merged_cells
 
 SAMPLED_FRAMES = 40
 LONGEST_GAP = 10
+DETAIL = 1.5  # large cells are shrunk less than for the general model, which gives finer outlines
 
 
 def sampled_cells(frames: list[AnnotatedFrame]) -> list[Regions]:
@@ -28,7 +29,9 @@ def with_sizes(recipe: Recipe, cells: list[Regions], volumes: bool) -> Recipe:
     # The outlines may be few, and a newborn cell is much smaller than any of them.
     smallest = round(min(np.quantile(areas, 0.05) / 2, 0.15 * np.median(areas)))
     typical = None if volumes else round(float(diameter(np.median(areas))), 1)
-    found = {"resize": resize_for(areas), "min_area": smallest, "cell_size": typical}
+    factor = resize_for(areas)
+    factor = max(factor, min(1, round(DETAIL * factor, 2)))
+    found = {"resize": factor, "min_area": smallest, "cell_size": typical}
     given = recipe.segment.model_dump() | recipe.track.model_dump()
     return with_settings(recipe, {key: found[key] for key in found if given[key] is None})
 

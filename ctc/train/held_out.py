@@ -17,7 +17,7 @@ from ctc.train.annotations import AnnotatedFrame
 from ctc.train.targets import merged_cells
 
 CANDIDATES = {
-    "marker_threshold": [0.5, 0.7, 0.8, 0.9, 0.95, 0.98],
+    "marker_threshold": [0.5, 0.7, 0.8, 0.9, 0.95],
     "mask_threshold": [0.3, 0.35, 0.4, 0.45, 0.5, 0.55],
 }
 MIN_GAIN = 0.0005  # in OP_CSB; less is chance

@@ -35,7 +35,8 @@ class Training:
     ) -> None:
         """`plan` describes the data and settings, which a resumed run must share."""
         self.network = network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.patches, self.held_out, self.settings = patches, held_out, patches.settings
+        self.patches, self.settings = patches, patches.settings
+        self.wide, self.held_out = patches.widened(), held_out.widened()
         self.team, self.seed, self.plan = team, seed, plan
         self.optimiser = Optimiser(network, self.settings)
         self.losses: list[float] = []
@@ -47,7 +48,8 @@ class Training:
         shared, saved = self.team.shared(self.network), self.seconds
         # A GPU would wait for its patches, where a CPU has no core to spare.
         ahead = map if self.team.device.type == "cpu" else stream_map
-        batches = ahead(self._batch, count(len(self.losses)))
+        steps = ((step, self._progress(minutes, epochs)) for step in count(len(self.losses)))
+        batches = ahead(self._batch, steps)
         self._check()
         with bar("training", 100, "%") as shown:
             while (done := self._progress(minutes, epochs)) < 1:
@@ -71,14 +73,18 @@ class Training:
             return self.seconds / (60 * minutes)
         return len(self.losses) * self.settings.batch * self.team.size / (EPOCH * epochs)
 
-    def _batch(self, step: int) -> Tensor:
+    def _batch(self, when: tuple[int, float]) -> Tensor:
         """Seeded by the step, so a resumed run sees the patches that an unbroken one would."""
-        return self.patches.batch(np.random.default_rng([self.seed, step, self.team.rank]))
+        step, done = when
+        patches = self.patches if done < 1 - self.settings.finish else self.wide
+        return patches.batch(np.random.default_rng([self.seed, step, self.team.rank]))
 
     def _step(self, network: nn.Module, batch: Tensor, done: float) -> float:
         rate = self.settings.learning_rate
         if self.settings.schedule == "cosine":
             rate *= min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
+        # Batch norm is frozen for wide patches, of which a batch has too few.
+        network.train(batch.shape[-1] == self.patches.size)
         loss = self._loss(network, batch)
         network.zero_grad()
         loss.backward()
@@ -104,7 +110,6 @@ class Training:
             batches = (self.held_out.batch(rng) for _ in range(HELD_OUT_BATCHES))
             total = sum(self._loss(network, batch).item() for batch in batches)
             self.held_out_losses[len(self.losses)] = total / HELD_OUT_BATCHES
-        self.network.train()
 
     def save(self, path: Path) -> None:
         state = {

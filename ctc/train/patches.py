@@ -16,6 +16,7 @@ from ctc.train.examples import TARGET_STEPS, Example
 SHARES = {"gold_cells": 0.3, "hard_cells": 0.25, "cells": 0.2, "clutter": 0.2, "anywhere": 0.05}
 CROWDED_SHARE = 0.15
 BLANK_SHARE = 0.015
+WIDEST = 384
 
 
 class Patches:
@@ -27,6 +28,17 @@ class Patches:
         self.size = settings.patch or 128
         steps = torch.arange(self.size) - (self.size - 1) / 2
         self.grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
+
+    def widened(self) -> "Patches":
+        """Fewer and wider ones, to finish on.
+
+        HRNet's coarse branches see a small patch's edge from everywhere in it. A network that
+        knows only those draws other outlines in a whole frame.
+        """
+        size = max(self.size, min(self.size * 5 // 64 * 32, WIDEST))
+        count = math.ceil(1.4 * self.settings.batch * (self.size / size) ** 2)
+        wide = {"patch": size, "batch": min(count, self.settings.batch)}
+        return Patches(self.datasets, self.settings.model_copy(update=wide))
 
     def batch(self, rng: np.random.Generator) -> Tensor:
         """`(n, 5, y, x)`: the z-scores, then the targets."""

@@ -98,7 +98,7 @@ def test_a_pool_gets_a_recipe_for_each_dataset_and_curves(train, sequence, tmp_p
     assert code == 0
     assert re.search("cells: SEG .* on held-out frames\nlarge: SEG .* on its training frames", err)
     sizes = [read_recipe(find_recipe(model, n)).segment.resize for n in ("cells", "large", "other")]
-    assert sizes == [1, pytest.approx(0.5, abs=0.08), None]
+    assert sizes == [1, pytest.approx(0.75, abs=0.1), None]
     assert (model / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert [*torch.load(model / "checkpoint.pt")["held_out_losses"]] == [0, 2]
 
@@ -122,6 +122,13 @@ def test_two_processes_under_torchrun(train, sequence, tmp_path):
     # The leader's first patches are those of a lone process, so the other's must have counted.
     assert team["losses"][0] != pytest.approx(alone["losses"][0], rel=1e-3)
     assert ctc.score(ctc.run(sequence, model=tmp_path / "team").folder)["DET"] > 0.7
+
+
+def test_batch_norm_is_frozen_for_the_finish(train):
+    name, shipped = "trunks.0.0.model.bn1.running_mean", load_file(WEIGHTS / "general.safetensors")
+    for finish in (0, 1):
+        own = load_file(train(f"m{finish}", settings={"finish": finish}) / "network.safetensors")
+        assert torch.equal(own[name], shipped[name]) == finish
 
 
 def test_minutes_end_the_run(train):
@@ -209,4 +216,4 @@ def test_bad_requests_are_refused_before_training(train, sequence, movie, tmp_pa
 def test_the_resize_factor_comes_from_the_outlines(train, sequence):
     shutil.rmtree(sequence.parent)
     write_sequence(ctc.simulate(2, (200, 200), 3, diameter=58), sequence)
-    assert read_recipe(find_recipe(train())).segment.resize == pytest.approx(0.5, abs=0.08)
+    assert read_recipe(find_recipe(train())).segment.resize == pytest.approx(0.75, abs=0.1)

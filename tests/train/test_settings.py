@@ -16,6 +16,7 @@ from ctc.train.folder import update_unedited
 from ctc.train.held_out import Trial
 from ctc.train.linker import AnnotatedMovie
 from ctc.train.optimiser import orthogonalised
+from ctc.train.patches import Patches
 from ctc.train.targets import SEAM
 from ctc.write.sequence import write_sequence
 from tests.cases import discs, lineage, save, strip
@@ -24,11 +25,23 @@ from tests.cases import discs, lineage, save, strip
 def test_sizes_come_from_the_outlines_unless_given():
     cells = [Regions.of(discs((200, 200), [(50, 50), (140, 140)], 29))]
     found = derive.with_sizes(Recipe(), cells, volumes=False)
-    assert (found.segment.resize, found.segment.min_area, found.track.cell_size) == (0.5, 394, 57.9)
+    assert (found.segment.resize, found.segment.min_area, found.track.cell_size) == (
+        0.75,
+        394,
+        57.9,
+    )
     given = derive.with_sizes(with_settings(Recipe(), {"resize": 2, "min_area": 0}), cells, True)
     assert (given.segment.resize, given.segment.min_area, given.track.cell_size) == (2, 0, None)
     patches = [derive.with_patch(TrainSettings(), [(cells, f)]).patch for f in (0.5, 2, 8)]
     assert patches == [128, 192, 256]
+
+
+def test_a_run_finishes_on_wider_patches_at_about_the_same_cost():
+    def widened(patch, batch):
+        wide = Patches([], TrainSettings(patch=patch, batch=batch)).widened().settings
+        return wide.patch, wide.batch
+
+    assert [widened(128, 12), widened(256, 4), widened(512, 2)] == [(320, 3), (384, 3), (512, 2)]
 
 
 def test_the_tracker_covers_the_gold_lineage():
