@@ -54,14 +54,14 @@ def main(sequence: Path) -> None:
         run = [*CTC, "run", sequence, "-o", f"{scratch}/result", "--overwrite", "--device", "cpu"]
         ours = timed(*run, repeats=3).seconds / len(movie)
         times = {
-            "`ctc run`, the whole process": ours,
+            "ctc run, the whole process": ours,
             "Cellpose 3.1's network": rival(cellpose([2, 32, 64, 128, 256], 3, 3), 2, movie.shape),
             "InstanSeg 0.1.2's network": rival(instanseg(1, [[2, 2, 1]]), 1, movie.shape),
-            "our `lean` network": own("lean", movie.shape, Path(scratch)),
-            "our `paper` network": own("paper", movie.shape, Path(scratch)),
+            "our lean network": own("lean", movie.shape, Path(scratch)),
+            "the paper's network": own("paper", movie.shape, Path(scratch)),
         }
     rows = [[name, f"{each:.3f}", f"{each / ours:.1f}×"] for name, each in times.items()]
-    print(Table(["", "s a frame", "against `ctc run`"], rows).markdown())
+    print(Table(["", "s a frame", "against ctc run"], rows).markdown())
 
 
 if __name__ == "__main__":

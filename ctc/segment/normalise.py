@@ -4,6 +4,7 @@ import numpy as np
 
 PEAK = 100.0  # the z-score of the brightest structure is at most this
 SAMPLE = 100_000  # pixels that the statistics are taken from
+BAND = 128  # rows that are searched at once, so that a large frame is not copied
 
 
 def z_score(frame: np.ndarray) -> np.ndarray:
@@ -15,11 +16,11 @@ def z_score(frame: np.ndarray) -> np.ndarray:
     values: np.ndarray = frame.astype(np.float32 if frame.itemsize <= 2 else np.float64)
     step = max(1, round((frame.size / SAMPLE) ** 0.5))
     values -= np.median(values[..., ::step, ::step])
-    deviation = np.abs(values)
+    bands = (values[..., y : y + BAND + 1, :] for y in range(0, values.shape[-2], BAND))
     spread = max(
-        1.4826 * np.median(deviation[..., ::step, ::step]),
+        1.4826 * np.median(np.abs(values[..., ::step, ::step])),
         _pixel_noise(values[..., ::step, :]),  # where most pixels are clipped to one value
-        _peak(deviation) / PEAK,  # where there is hardly any noise
+        max(map(_peak, bands)) / PEAK,  # where there is hardly any noise
     )
     values /= float(spread or np.inf)
     return values.clip(-PEAK, PEAK, out=values).astype(np.float32, copy=False)
@@ -29,7 +30,8 @@ def _pixel_noise(rows: np.ndarray) -> float:
     return 0.886 * float(np.abs(np.diff(rows)).mean()) if rows.shape[-1] > 1 else 0.0
 
 
-def _peak(deviation: np.ndarray) -> float:
+def _peak(values: np.ndarray) -> float:
     """The largest deviation that fills 2×2 pixels, which a hot pixel does not."""
+    deviation = np.abs(values)
     pairs = np.minimum(deviation[..., 1:, :], deviation[..., :-1, :])
     return float(np.minimum(pairs[..., 1:], pairs[..., :-1]).max(initial=0))

@@ -46,4 +46,6 @@ class Segmenter:
 
     def _cells(self, z: np.ndarray, settings: SegmentSettings) -> Regions:
         logits = self.predictor(z, settings.resize or 1, settings.views)
-        return beyond_chance(split_cells(logits[0], logits[1], settings), z)
+        cells = split_cells(logits[0], logits[1], settings)
+        del logits  # the largest array, of a frame that may barely fit
+        return beyond_chance(cells, z)
