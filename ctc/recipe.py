@@ -120,7 +120,11 @@ def _checked(tables: dict[str, object], source: str) -> Recipe:
 def _cause(fault: ErrorDetails) -> str:
     if fault["type"] != "extra_forbidden":
         return fault["msg"]
-    tables = {"segment": SegmentSettings, "track": TrackSettings, "train": TrainSettings}
+    tables: dict[str, type[BaseModel]] = {
+        "segment": SegmentSettings,
+        "track": TrackSettings,
+        "train": TrainSettings,
+    }
     places = {k: f"{k} under [{name}]" for name, each in tables.items() for k in each.model_fields}
     places |= {k: f"[{k}]" if k in tables else f"{k} at the top" for k in Recipe.model_fields}
     alike = get_close_matches(str(fault["loc"][-1]).lower(), places, n=1)
