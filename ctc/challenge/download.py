@@ -1,7 +1,6 @@
 """Gets a dataset from the challenge's site."""
 
 import shutil
-import tempfile
 import zipfile
 import zlib
 from http.client import HTTPException
@@ -11,6 +10,7 @@ from urllib.request import urlopen
 from ctc.challenge.datasets import BORDERS
 from ctc.errors import InputError
 from ctc.progress import bar, log
+from ctc.write.atomic import scratch_in
 
 SITE = "https://data.celltrackingchallenge.net"
 CONDITIONS = (
@@ -42,7 +42,7 @@ def download(
         f"{(site or SITE).rstrip('/')}/{'test' if test else 'training'}-datasets/{target.name}.zip"
     )
     beside = next(folder for folder in target.absolute().parents if folder.exists())
-    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=beside) as scratch:
+    with scratch_in(beside) as scratch:
         _fetch(url, archive := Path(scratch, "archive.zip"))
         _unpack(url, archive, unpacked := Path(scratch, target.name))
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctc.challenge.datasets import absolute, dataset_of
 from ctc.errors import InputError
-from ctc.evaluate.folders import RESULT_SUFFIX, find_results, find_truth
+from ctc.evaluate.folders import RESULT_SUFFIX, find_results, find_truth, sequence_of
 from ctc.evaluate.measures import mean_of_defined
 from ctc.evaluate.scoring import Scores, score
 
@@ -40,13 +40,13 @@ def score_datasets(
         groups[result.parent, suffix[0].replace("_RES", "") if suffix else ""].append(result)
     rows = []
     for (_, variant), group in groups.items():
-        numbered = [r for r in group if RESULT_SUFFIX.sub("", r.name).isdigit()]
+        numbered = [r for r in group if sequence_of(r).name.isdigit()]
         if len({truths[result] for result in numbered}) < len(numbered):
             raise InputError(f"{truth}: is one sequence's truth; name the dataset folder above it")
         dataset = dataset_of(group[0]) + variant
         scores = [score(r, truths[r], tolerance=tolerance, errors=errors) for r in group]
         for result, each in zip(group, scores, strict=True):
-            rows.append(Row(dataset, RESULT_SUFFIX.sub("", result.name), each))
+            rows.append(Row(dataset, sequence_of(result).name, each))
         if len(group) > 1:
             means = {name: mean_of_defined(each[name] for each in scores) for name in scores[0]}
             rows.append(Row(dataset, MEAN, Scores(means)))

@@ -175,7 +175,8 @@ def _save(training: Training, output: Path, recipes: dict[str, Recipe]) -> None:
 
 
 def _fit_thresholds(dataset: _Dataset, path: Path, device: str | None) -> None:
-    trial = Trial(dataset.held_out or dataset.training, read_recipe(path), dataset.border, device)
-    folder.update_unedited(path, dataset.recipe, trial.best_thresholds(read_recipe(path).segment))
+    recipe = read_recipe(path)
+    trial = Trial(dataset.held_out or dataset.training, recipe, dataset.border, device)
+    folder.update_unedited(path, dataset.recipe, trial.best_thresholds(recipe.segment))
     where = "held-out frames" if dataset.held_out else "its training frames: too few to hold out"
     log.info(f"{dataset.path.name}: {trial.scores(read_recipe(path).segment)} on {where}")

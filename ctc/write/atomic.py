@@ -14,6 +14,11 @@ def write_file(path: Path, content: bytes) -> None:
     partial.replace(path)
 
 
+def scratch_in(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    """A hidden folder on the same disk, from which a rename is all or nothing."""
+    return tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=folder)
+
+
 @contextmanager
 def new_file(output: Path, overwrite: bool, folder: bool = False) -> Iterator[Path]:
     """A hidden path to write, which then becomes `output`. That may be a `folder` only if said."""
@@ -22,7 +27,7 @@ def new_file(output: Path, overwrite: bool, folder: bool = False) -> Iterator[Pa
     if output.exists() and not overwrite:
         raise InputError(f"{output}: already exists; replace it with --overwrite")
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=output.parent) as scratch:
+    with scratch_in(output.parent) as scratch:
         yield (new := Path(scratch, output.name))
         _move_all([(output, Path(scratch, ".old"))] * output.exists() + [(new, output)])
 
@@ -36,7 +41,7 @@ def staged(output: Path, earlier: Callable[[Path], list[Path]]) -> Iterator[Path
     """
     beside = output if output.is_dir() else output.parent
     beside.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".ctc-partial-", dir=beside) as scratch:
+    with scratch_in(beside) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
         yield new
