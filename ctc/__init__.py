@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ctc.batch import run_many as run_many
     from ctc.challenge.download import download as download
     from ctc.challenge.submission import package as package
     from ctc.challenge.tables import leaderboard as leaderboard
@@ -18,12 +17,13 @@ if TYPE_CHECKING:
     from ctc.evaluate.scoring import score_arrays as score_arrays
     from ctc.evaluate.validation import validate as validate
     from ctc.export.formats import write_export as write_export
-    from ctc.export.loading import load as load
     from ctc.lineage import Lineage as Lineage
-    from ctc.pipeline import link as link
-    from ctc.pipeline import run as run
-    from ctc.report.page import write_report as write_report
-    from ctc.simulation import simulate as simulate
+    from ctc.pipeline.many import run_many as run_many
+    from ctc.pipeline.one import link as link
+    from ctc.pipeline.one import run as run
+    from ctc.results.loading import load as load
+    from ctc.review.page import write_report as write_report
+    from ctc.simulation.movie import simulate as simulate
     from ctc.train.fit import train_model as train_model
 
 __version__ = "0.1.0"
@@ -34,19 +34,19 @@ _HOMES = {
     "demo": "demonstration",
     "download": "challenge.download",
     "leaderboard": "challenge.tables",
-    "link": "pipeline",
-    "load": "export.loading",
+    "link": "pipeline.one",
+    "load": "results.loading",
     "package": "challenge.submission",
-    "run": "pipeline",
-    "run_many": "batch",
+    "run": "pipeline.one",
+    "run_many": "pipeline.many",
     "score": "evaluate.scoring",
     "score_arrays": "evaluate.scoring",
     "score_datasets": "evaluate.datasets",
-    "simulate": "simulation",
+    "simulate": "simulation.movie",
     "train_model": "train.fit",
     "validate": "evaluate.validation",
     "write_export": "export.formats",
-    "write_report": "report.page",
+    "write_report": "review.page",
 }
 __all__ = [*_HOMES]
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ctc.errors import InputError
 from ctc.evaluate.scoring import Scores, score
-from ctc.pipeline import run
-from ctc.report.page import write_report
-from ctc.result import Result
-from ctc.simulation import simulate
-from ctc.write.sequence import write_sequence
+from ctc.pipeline.one import run
+from ctc.results.result import Result
+from ctc.results.truth import write_sequence
+from ctc.review.page import write_report
+from ctc.simulation.movie import simulate
 
 
 def demo(

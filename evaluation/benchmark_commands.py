@@ -12,10 +12,10 @@ import timeit
 from pathlib import Path
 
 import ctc
-from ctc.frames.tracks import read_tracks
 from ctc.lineage import Lineage
+from ctc.results.tracks import read_tracks
+from ctc.results.writing import write_tracks
 from ctc.table import Table
-from ctc.write.result import write_tracks
 from evaluation.clips import clip
 from evaluation.timing import CTC, timed
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import ctc
+from ctc.results.writing import write_image
 from ctc.table import Table
-from ctc.write.result import write_image
 from evaluation.timing import CTC, timed
 
 SIZES = [(50, 1), (500, 1), (50, 4), (500, 4)]  # frames, and copies of the field along each side

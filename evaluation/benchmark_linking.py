@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 
 import ctc
-from ctc.evaluate.matching import nodes_of
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.images import read_mask
 from ctc.frames.movie import open_movie
 from ctc.lineage import lineage_of_links
+from ctc.nodes import nodes_of
 from ctc.regions import Regions
+from ctc.results.writing import write_image, write_tracks
 from ctc.table import Table
-from ctc.write.result import write_image, write_tracks
 from evaluation.timing import CTC, timed
 
 MEASURES = ["LNK", "BIO", "CT", "TF", "BC(1)", "CCA", "ED", "EA", "EC"]

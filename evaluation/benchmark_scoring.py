@@ -6,7 +6,7 @@ python -m evaluation.benchmark_scoring DATASET/02_RES...
 import sys
 from pathlib import Path
 
-from ctc.evaluate.folders import find_truth
+from ctc.results.folders import find_truth
 from ctc.table import Table
 from evaluation.timing import CTC, timed
 

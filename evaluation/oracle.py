@@ -12,7 +12,7 @@ from pathlib import Path
 from ctc_metrics import evaluate_sequence
 
 import ctc
-from ctc.evaluate.folders import find_results, find_truth
+from ctc.results.folders import find_results, find_truth
 
 MEASURES = ["Valid", "SEG", "DET", "TRA", "LNK", "CT", "TF", "BC", "CCA"]
 

@@ -16,7 +16,7 @@ import tifffile
 from ctc.lineage import lineage_of_links
 from ctc.parallel import stream_map
 from ctc.regions import Regions, diameter
-from ctc.write.result import write_image, write_tracks
+from ctc.results.writing import write_image, write_tracks
 
 Cell = tuple[int, int]  # frame, index
 

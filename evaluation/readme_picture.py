@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import ctc
-from ctc.write.sequence import write_sequence
+from ctc.results.truth import write_sequence
 
 
 def main() -> None:

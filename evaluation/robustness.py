@@ -13,7 +13,7 @@ import numpy as np
 from skimage.transform import rescale
 
 import ctc
-from ctc.challenge.datasets import BORDERS, in_field
+from ctc.datasets import BORDERS, in_field
 from ctc.frames.files import outline_files
 from ctc.frames.images import read_mask
 from ctc.frames.movie import open_movie

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from ctc.simulation import simulate
+from ctc.simulation.movie import simulate
 
 
 def main(dataset: Path) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 import ctc
 from ctc.cli import main
-from ctc.write.sequence import write_sequence
+from ctc.results.truth import write_sequence
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from pathlib import Path
 import tifffile
 
 import ctc
-from ctc.write.sequence import write_sequence
+from ctc.results.truth import write_sequence
 
 ROOT = Path(__file__).parents[1]
 

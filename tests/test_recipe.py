@@ -1,7 +1,7 @@
 import pytest
 
 from ctc import InputError
-from ctc.challenge.datasets import BORDERS
+from ctc.datasets import BORDERS
 from ctc.recipe import Recipe, find_recipe, read_recipe, with_settings, write_recipe
 from ctc.shipped import MODELS, WEIGHTS
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from ctc.challenge.datasets import field_of_interest, in_field
+from ctc.datasets import field_of_interest, in_field
 from ctc.regions import Regions, hosts, overlaps
 
 

@@ -7,10 +7,10 @@ from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from urllib.request import urlopen
 
-from ctc.challenge.datasets import BORDERS
+from ctc.atomic import scratch_in
+from ctc.datasets import BORDERS
 from ctc.errors import InputError
 from ctc.progress import bar, log
-from ctc.write.atomic import scratch_in
 
 SITE = "https://data.celltrackingchallenge.net"
 CONDITIONS = (

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from ctc.challenge.datasets import BORDERS, absolute
+from ctc.atomic import new_file
+from ctc.datasets import BORDERS
 from ctc.errors import InputError
-from ctc.evaluate.folders import find_results
-from ctc.evaluate.rules import refuse
 from ctc.evaluate.validation import validate
-from ctc.frames.tracks import RESULT_TABLE
+from ctc.paths import absolute
 from ctc.recipe import recipe_text, with_weights
+from ctc.results.folders import find_results
+from ctc.results.record import Record, digest, read_record
+from ctc.results.tracks import RESULT_TABLE
+from ctc.results.writing import mask_files
+from ctc.rules import refuse
 from ctc.track.costs import SHIPPED_LINKER
-from ctc.write.atomic import new_file
-from ctc.write.record import Record, digest, read_record
-from ctc.write.result import mask_files
 
 SUFFIXES = ("-GT", "-ST", "-GT+ST", "-allGT", "-allST", "-allGT+allST")
 PACKAGE = Path(__file__).parents[1]

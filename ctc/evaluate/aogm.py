@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.evaluate.matching import Matching, Nodes
+from ctc.evaluate.matching import Matching
 from ctc.lineage import Lineage
+from ctc.nodes import Nodes
 
 COSTS = {"NS": 5.0, "FN": 10.0, "FP": 1.0, "ED": 1.0, "EA": 1.5, "EC": 1.0}
 IN_TRUTH = {"FN", "EA"}  # these name true cells; the other kinds name the result's

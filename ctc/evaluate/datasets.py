@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ctc.challenge.datasets import absolute, dataset_of
+from ctc.datasets import dataset_of
 from ctc.errors import InputError
-from ctc.evaluate.folders import RESULT_SUFFIX, find_results, find_truth, sequence_of
 from ctc.evaluate.measures import mean_of_defined
 from ctc.evaluate.scoring import Scores, score
+from ctc.paths import absolute
+from ctc.results.folders import RESULT_SUFFIX, find_results, find_truth, sequence_of
 
 MEAN = "mean"
 

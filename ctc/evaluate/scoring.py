@@ -9,18 +9,19 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.evaluate import sources
-from ctc.evaluate.folders import find_truth
 from ctc.evaluate.listing import Mistake, list_mistakes
-from ctc.evaluate.matching import FrameMatch, Matching, Nodes, jaccard_indices, match_frame
+from ctc.evaluate.matching import FrameMatch, Matching, jaccard_indices, match_frame
 from ctc.evaluate.measures import Measures, measure
-from ctc.evaluate.rules import lineage_faults, refuse
 from ctc.evaluate.sources import Image, OutlineArrays, Source
 from ctc.frames.movie import Frames
 from ctc.frames.tiff import size_text
 from ctc.lineage import Lineage
+from ctc.nodes import Nodes
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions
+from ctc.results.folders import find_truth
+from ctc.rules import lineage_faults, refuse
 
 
 class Scores(dict[str, float | None]):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.evaluate.folders import check_is_result
-from ctc.evaluate.rules import refuse
 from ctc.frames.files import numbered_files, outline_files
 from ctc.frames.images import as_mask, read_mask
 from ctc.frames.movie import Frames
-from ctc.frames.tracks import RESULT_TABLE, TRUTH_TABLE, read_tracks
 from ctc.lineage import Lineage
+from ctc.results.folders import check_is_result
+from ctc.results.tracks import RESULT_TABLE, TRUTH_TABLE, read_tracks
+from ctc.rules import refuse
 
 # Keyed by frame, or by (frame, slice) for one annotated slice of a volume.
 OutlineArrays = Mapping[int, np.ndarray] | Mapping[tuple[int, int], np.ndarray]

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.errors import InputError
-from ctc.evaluate.folders import find_results, frames_beside
-from ctc.evaluate.matching import nodes_of
-from ctc.evaluate.rules import lineage_faults
 from ctc.frames.files import image_files, numbers_in
 from ctc.frames.images import as_mask, read_image
 from ctc.frames.movie import open_movie
 from ctc.frames.tiff import size_text
-from ctc.frames.tracks import RESULT_TABLE, read_tracks
+from ctc.nodes import nodes_of
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions
-from ctc.write.record import read_record
+from ctc.results.folders import find_results, frames_beside
+from ctc.results.record import read_record
+from ctc.results.tracks import RESULT_TABLE, read_tracks
+from ctc.rules import lineage_faults
 
 
 class _Inspection(NamedTuple):

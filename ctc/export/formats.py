@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from ctc.atomic import new_file
 from ctc.errors import InputError
-from ctc.export.loading import load
-from ctc.result import Result
-from ctc.write.atomic import new_file
+from ctc.results.loading import load
+from ctc.results.result import Result
 
 SUFFIXES = (".csv", ".geff", ".xml")
 

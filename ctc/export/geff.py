@@ -7,8 +7,8 @@ import numpy as np
 from geff.core_io import write_arrays
 from geff_spec import Axis, GeffMetadata
 
-from ctc.export.measurements import predecessors
-from ctc.result import Result
+from ctc.results.measurements import predecessors
+from ctc.results.result import Result
 
 
 def write_geff(path: Path, result: Result) -> None:

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import numpy as np
 import pandas as pd
 
-from ctc.export.measurements import predecessors
 from ctc.regions import diameter, voxel_size
-from ctc.result import Result
+from ctc.results.measurements import predecessors
+from ctc.results.result import Result
 
 # Each feature's dimension, or None for a whole number.
 FEATURES: dict[str, dict[str, str | None]] = {

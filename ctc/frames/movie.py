@@ -9,11 +9,12 @@ from typing import Protocol
 
 import numpy as np
 
+from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.frames.files import TIFF_SUFFIXES, consecutive_files, frame_numbers, image_files
 from ctc.frames.images import as_frame, as_mask, decoding, frame_file, image_shape, read_image
-from ctc.frames.metadata import Calibration, calibration_of
+from ctc.frames.metadata import calibration_of
 from ctc.frames.stack import open_stack
 from ctc.frames.tiff import size_text
 

@@ -10,7 +10,7 @@ import numpy as np
 import skimage  # loads its parts when they are first used
 from scipy import ndimage
 
-from ctc.challenge.datasets import field_of_interest
+from ctc.datasets import field_of_interest
 from ctc.regions import Regions
 from ctc.track.draft import Draft
 

@@ -9,9 +9,11 @@ from typing import Literal, get_args
 
 import torch
 
-from ctc.challenge.datasets import BORDERS, absolute
+from ctc.atomic import write_file
+from ctc.datasets import BORDERS
 from ctc.errors import InputError
 from ctc.parallel import stream_map
+from ctc.paths import absolute
 from ctc.progress import log, progress
 from ctc.recipe import GENERAL, Recipe, find_recipe, read_recipe
 from ctc.segment.network import DMNet
@@ -26,7 +28,6 @@ from ctc.train.linker import AnnotatedMovie, annotated_movie, fit_linker
 from ctc.train.loop import Training, read_checkpoint
 from ctc.train.patches import Patches
 from ctc.train.team import Team, joined_team
-from ctc.write.atomic import write_file
 
 Start = Literal["model", "imagenet", "random"]
 

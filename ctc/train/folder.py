@@ -5,10 +5,10 @@ from pathlib import Path
 
 import tomlkit
 
+from ctc.atomic import write_file
 from ctc.errors import InputError
 from ctc.recipe import GENERAL, Recipe, with_weights, write_recipe
 from ctc.track.costs import SHIPPED_LINKER
-from ctc.write.atomic import write_file
 
 NETWORK, LINKER = "network.safetensors", "linker.safetensors"
 CHECKPOINT, CURVES = "checkpoint.pt", "curves.png"

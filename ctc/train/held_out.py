@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.challenge.datasets import in_field
+from ctc.datasets import in_field
 from ctc.evaluate.aogm import COSTS
 from ctc.evaluate.matching import jaccard_indices
 from ctc.recipe import Recipe, SegmentSettings

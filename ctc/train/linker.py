@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from safetensors.numpy import save
 
-from ctc.evaluate.matching import nodes_of
-from ctc.evaluate.rules import lineage_faults, refuse
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.files import numbered_files
 from ctc.frames.images import read_frame, read_mask
 from ctc.lineage import Lineage
+from ctc.nodes import nodes_of
 from ctc.progress import progress
 from ctc.regions import Regions
-from ctc.simulation import simulate
+from ctc.rules import lineage_faults, refuse
+from ctc.simulation.movie import simulate
 from ctc.track.costs import LearnedCosts
 from ctc.train.faults import with_faults
 from ctc.train.linker_examples import Clip, Lesson

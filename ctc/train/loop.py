@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ctc.atomic import write_file
 from ctc.errors import InputError
 from ctc.parallel import stream_map
 from ctc.progress import bar
@@ -19,7 +20,6 @@ from ctc.train.losses import marker_loss, mask_loss, sparing_cells
 from ctc.train.optimiser import Optimiser, mixed_precision
 from ctc.train.patches import Patches
 from ctc.train.team import Team
-from ctc.write.atomic import write_file
 
 EPOCH = 1000  # patches
 WARM_UP = 0.02  # of the run

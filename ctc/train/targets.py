@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.segmentation import find_boundaries, watershed
 
-from ctc.challenge.datasets import field_of_interest
+from ctc.datasets import field_of_interest
 from ctc.regions import Regions, diameter, hosts, overlaps, renumber
 from ctc.train.annotations import Annotation
 

@@ -18,10 +18,10 @@ from skimage.segmentation import watershed
 
 from ctc.recipe import SegmentSettings, find_recipe, read_recipe
 from ctc.regions import Regions, overlaps
+from ctc.results.writing import write_image
 from ctc.segment.normalise import z_score
 from ctc.segment.predict import Predictor, load_network
 from ctc.segment.watershed import split_cells
-from ctc.write.result import write_image
 from evaluation.bright_field.stills import STILLS, Still
 
 SMALLEST = 170  # pixels: less is a cell's tail

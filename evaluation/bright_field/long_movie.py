@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ctc.frames.tracks import TRUTH_TABLE
-from ctc.simulation import simulate
-from ctc.write.result import write_image, write_tracks
+from ctc.results.tracks import TRUTH_TABLE
+from ctc.results.writing import write_image, write_tracks
+from ctc.simulation.movie import simulate
 from evaluation.bright_field import microwells
 
 FRAMES, SIZE, COLONY = 1764, 1010, 300

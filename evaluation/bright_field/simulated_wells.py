@@ -13,8 +13,8 @@ import numpy as np
 from skimage.draw import polygon
 from skimage.segmentation import clear_border
 
-from ctc.simulation import simulate
-from ctc.write.result import write_image
+from ctc.results.writing import write_image
+from ctc.simulation.movie import simulate
 from evaluation.bright_field import microwells
 from evaluation.bright_field.stills import polygons
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ctc.challenge.datasets import BORDERS
-from ctc.write.sequence import write_sequence
+from ctc.datasets import BORDERS
+from ctc.results.truth import write_sequence
 from evaluation.oracle import oracle_scores
 from tests.cases import load
 

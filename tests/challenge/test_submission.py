@@ -9,8 +9,8 @@ import pytest
 
 import ctc
 from ctc import InputError
+from ctc.results.truth import write_sequence
 from ctc.shipped import WEIGHTS
-from ctc.write.sequence import write_sequence
 from tests.cases import load, save, shuffled
 
 NAME = "Fluo-N2DL-HeLa"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import ctc
-from ctc.evaluate.matching import nodes_of
 from ctc.lineage import Lineage, lineage_of_links
+from ctc.nodes import nodes_of
 from ctc.regions import Regions
 from evaluation.oracle import oracle_scores
 from tests.cases import save_result, save_truth

@@ -6,8 +6,8 @@ import tifffile
 
 import ctc
 from ctc import InputError
+from ctc.calibration import Calibration
 from ctc.frames import stack
-from ctc.frames.metadata import Calibration
 from ctc.frames.movie import open_movie
 from tests.cases import load, save
 

@@ -13,12 +13,12 @@ from safetensors.torch import load_file
 import ctc
 from ctc import InputError
 from ctc.recipe import find_recipe, read_recipe, write_recipe
+from ctc.results.truth import write_sequence
 from ctc.segment.network import DMNet
 from ctc.shipped import WEIGHTS
 from ctc.train import loop
 from ctc.train.annotations import annotated_frames
 from ctc.train.imagenet import load_imagenet
-from ctc.write.sequence import write_sequence
 from tests.cases import save
 
 

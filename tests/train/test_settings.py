@@ -9,6 +9,7 @@ import torch
 import ctc
 from ctc.recipe import Recipe, TrainSettings, find_recipe, read_recipe, with_settings, write_recipe
 from ctc.regions import Regions
+from ctc.results.truth import write_sequence
 from ctc.train import derive
 from ctc.train.annotations import annotated_frames
 from ctc.train.crowding import crowded
@@ -18,7 +19,6 @@ from ctc.train.linker import AnnotatedMovie
 from ctc.train.optimiser import orthogonalised
 from ctc.train.patches import Patches
 from ctc.train.targets import SEAM
-from ctc.write.sequence import write_sequence
 from tests.cases import discs, lineage, save, strip
 
 

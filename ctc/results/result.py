@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ctc.frames.metadata import Calibration
+from ctc.calibration import Calibration
 from ctc.frames.movie import Movie
 from ctc.lineage import Lineage
 from ctc.tracking import Tracking
@@ -38,7 +38,7 @@ class Result:
     @cached_property
     def table(self) -> "pd.DataFrame":
         """One row per cell and frame."""
-        from ctc.export.measurements import measurements
+        from ctc.results.measurements import measurements
 
         return measurements(self)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ctc.challenge.datasets import absolute
 from ctc.errors import InputError
-from ctc.pipeline import run
+from ctc.paths import absolute
+from ctc.pipeline.one import run
 from ctc.progress import log
-from ctc.write.result import default_output
+from ctc.results.writing import default_output
 
 CONNECT_SECONDS = 30
 

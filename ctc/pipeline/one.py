@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ctc.challenge.datasets import absolute
+from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
-from ctc.frames.metadata import Calibration
 from ctc.frames.movie import Source, open_masks, open_movie
-from ctc.frames.tracks import RESULT_TABLE
-from ctc.job import Given, Job
 from ctc.parallel import stream_map
+from ctc.paths import absolute
+from ctc.pipeline.job import Given, Job
 from ctc.regions import Regions
-from ctc.result import Result
+from ctc.results.result import Result
+from ctc.results.tracks import RESULT_TABLE
 
 
 def run(

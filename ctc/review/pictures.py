@@ -11,7 +11,7 @@ from ctc.frames.movie import Movie
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions
-from ctc.result import Result
+from ctc.results.result import Result
 
 LONGEST_SIDE = 2048
 PICTURE_BYTES = 24_000_000  # of all the JPEGs: a long movie gets coarser ones

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import ctc
 from ctc import InputError, batch
-from ctc.batch import output_folders
+from ctc.pipeline.many import output_folders
 from ctc.recipe import find_recipe
 from tests.cases import load, save
 
@@ -95,7 +95,7 @@ def test_a_crash_is_one_sequences_failure(plate, monkeypatch):
 
 def stall_in_writing(flag):
     """On a worker: the first one to write a result stops half way, and says so."""
-    from ctc.write import result
+    from ctc.results import writing as result
 
     write_tracks = result.write_tracks
 

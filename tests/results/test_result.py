@@ -7,7 +7,7 @@ import pytest
 
 import ctc
 from ctc import InputError
-from ctc.write import result as writer
+from ctc.results import writing as writer
 from tests.cases import discs, save
 
 MASK = discs((24, 24), [(12, 12)])

@@ -1,11 +1,11 @@
 """Facts about the challenge's datasets."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
-from ctc.frames.metadata import Calibration
+from ctc.calibration import Calibration
+from ctc.paths import absolute
 from ctc.regions import Regions
 
 # The field of interest is the frame less this many pixels on each side, in x and y.
@@ -40,11 +40,6 @@ _CALIBRATIONS = {
 
 def known_calibration(sequence: Path | None) -> Calibration:
     return Calibration(*_CALIBRATIONS.get(dataset_of(sequence) if sequence else "", (None, None)))
-
-
-def absolute(path: Path | str) -> Path:
-    """Links are not followed: a sequence linked into a dataset folder belongs to that folder."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def dataset_of(sequence: Path) -> str:

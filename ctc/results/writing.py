@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from ctc.challenge.datasets import absolute
+from ctc.atomic import staged
 from ctc.errors import InputError
 from ctc.frames.spool import Spool
-from ctc.frames.tracks import RESULT_TABLE
 from ctc.lineage import Lineage
 from ctc.parallel import stream_map
+from ctc.paths import absolute
 from ctc.progress import progress
+from ctc.results.record import DETECTIONS, RECORD, REPORT, Record, write_record
+from ctc.results.tracks import RESULT_TABLE
 from ctc.tracking import Tracking
-from ctc.write.atomic import staged
-from ctc.write.record import DETECTIONS, RECORD, REPORT, Record, write_record
 
 MAX_TRACKS = 2**16 - 1
 

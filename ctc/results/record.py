@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ctc import __version__
+from ctc.calibration import Calibration
 from ctc.errors import InputError
-from ctc.frames.metadata import Calibration
 from ctc.parallel import stream_map
 from ctc.recipe import Recipe, with_weights
 from ctc.tracking import Tracking

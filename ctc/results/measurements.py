@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ctc.evaluate.matching import Nodes, node_keys
 from ctc.lineage import Lineage
+from ctc.nodes import Nodes, node_keys
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions, voxel_size
 
 if TYPE_CHECKING:
-    from ctc.result import Result
+    from ctc.results.result import Result
 
 
 def measurements(result: "Result") -> pd.DataFrame:

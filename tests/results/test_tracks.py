@@ -1,7 +1,7 @@
 import pytest
 
 from ctc.frames import tracks
-from ctc.frames.tracks import read_tracks
+from ctc.results.tracks import read_tracks
 from tests.cases import lineage
 
 TWO = [(1, 0, 3, 0), (2, 4, 5, 1)]

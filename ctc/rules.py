@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ctc.errors import InputError
-from ctc.evaluate.matching import Nodes, node_keys
 from ctc.lineage import Lineage
+from ctc.nodes import Nodes, node_keys
 from ctc.regions import ranges
 
 

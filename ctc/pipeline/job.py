@@ -8,21 +8,22 @@ from typing import Literal
 
 import numpy as np
 
-from ctc.challenge.datasets import BORDERS, absolute, dataset_of, in_field, known_calibration
+from ctc.calibration import Calibration
+from ctc.datasets import BORDERS, dataset_of, in_field, known_calibration
 from ctc.errors import InputError
-from ctc.export.loading import load
 from ctc.frames.channels import Channel
-from ctc.frames.metadata import Calibration
 from ctc.frames.movie import Movie, open_masks
 from ctc.frames.spool import Spool
+from ctc.paths import absolute
 from ctc.progress import log, progress
 from ctc.recipe import Recipe, find_recipe, read_recipe, with_settings
 from ctc.regions import Regions, voxel_size
-from ctc.result import Result
+from ctc.results.loading import load
+from ctc.results.record import Record, digest, read_record
+from ctc.results.result import Result
+from ctc.results.writing import check_output, default_output, painted, result_files, write_result
 from ctc.track.costs import SHIPPED_LINKER, load_costs
 from ctc.track.m2track import observe, track
-from ctc.write.record import Record, digest, read_record
-from ctc.write.result import check_output, default_output, painted, result_files, write_result
 
 Cells = Iterable[tuple[Regions, np.ndarray | None]]
 

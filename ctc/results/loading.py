@@ -5,22 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from ctc.challenge.datasets import absolute, known_calibration
+from ctc.calibration import Calibration
+from ctc.datasets import known_calibration
 from ctc.errors import InputError
-from ctc.evaluate.folders import check_is_result, frames_beside, sequence_of
-from ctc.evaluate.matching import Nodes, nodes_of
-from ctc.evaluate.rules import lineage_faults, refuse
 from ctc.frames.channels import Channel
 from ctc.frames.files import image_files
-from ctc.frames.metadata import Calibration
 from ctc.frames.movie import Source, open_masks, open_movie
-from ctc.frames.tracks import RESULT_TABLE, read_tracks
+from ctc.nodes import Nodes, nodes_of
 from ctc.parallel import stream_map
+from ctc.paths import absolute
 from ctc.progress import log, progress
 from ctc.regions import Regions
-from ctc.result import Result
+from ctc.results.folders import check_is_result, frames_beside, sequence_of
+from ctc.results.record import DETECTIONS, Record, read_record
+from ctc.results.result import Result
+from ctc.results.tracks import RESULT_TABLE, read_tracks
+from ctc.rules import lineage_faults, refuse
 from ctc.tracking import Tracking
-from ctc.write.record import DETECTIONS, Record, read_record
 
 MOVED = 0.05  # pixels: a cell whose centre is further from the recorded one was redrawn
 

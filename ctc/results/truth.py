@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ctc.frames.tracks import TRUTH_TABLE
-from ctc.simulation import Simulation
-from ctc.write.result import write_image, write_tracks
+from ctc.results.tracks import TRUTH_TABLE
+from ctc.results.writing import write_image, write_tracks
+from ctc.simulation.movie import Simulation
 
 
 def write_sequence(movie: Simulation, sequence: Path) -> None:

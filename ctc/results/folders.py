@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from ctc.challenge.datasets import absolute
 from ctc.errors import InputError
 from ctc.frames.files import image_files
+from ctc.paths import absolute
 
 # Linking `01_ERR_SEG` gives `01_ERR_SEG_RES`, and generalizability entries add, say, `-allGT`.
 RESULT_SUFFIX = re.compile(r"(_ERR_SEG)?_RES(-[A-Za-z+]+)?$")

@@ -8,15 +8,15 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from ctc.atomic import new_file
 from ctc.errors import InputError
-from ctc.evaluate.folders import truth_beside
 from ctc.evaluate.scoring import score
-from ctc.export.loading import load
-from ctc.report.contents import contents
-from ctc.report.pictures import mask_step, pictures
-from ctc.result import Result
-from ctc.write.atomic import new_file
-from ctc.write.record import REPORT
+from ctc.results.folders import truth_beside
+from ctc.results.loading import load
+from ctc.results.record import REPORT
+from ctc.results.result import Result
+from ctc.review.contents import contents
+from ctc.review.pictures import mask_step, pictures
 
 MAX_DETECTIONS = 2_000_000
 SCRIPTS = ("movie.js", "trees.js", "charts.js", "lists.js", "main.js")
@@ -55,7 +55,7 @@ def write_report(
 
 
 def _asset(name: str) -> str:
-    return (files("ctc.report") / "assets" / name).read_text(encoding="utf-8")
+    return (files("ctc.review") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _text(data: bytes) -> str:

@@ -10,9 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import ctc
 from ctc import InputError
-from ctc.report import page as builder
-from ctc.report import pictures
-from ctc.report.contents import contents
+from ctc.review import page as builder
+from ctc.review import pictures
+from ctc.review.contents import contents
 from tests.cases import FAMILY, load, save_family, save_result, save_truth, strip
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ctc.evaluate.measures import HEADLINE
 from ctc.evaluate.scoring import Scores
-from ctc.export.measurements import predecessors
 from ctc.regions import diameter
-from ctc.result import Result
+from ctc.results.measurements import predecessors
+from ctc.results.result import Result
 
 DOUBTFUL = 0.99
 BARS = 24

@@ -1,0 +1,1 @@
+"""Joins the stages for one movie, and for many."""

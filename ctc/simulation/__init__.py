@@ -1,0 +1,1 @@
+"""Movies from nothing, with their exact truth."""

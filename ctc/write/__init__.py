@@ -1,1 +1,0 @@
-"""Writing results in the challenge's format, whole or not at all."""
