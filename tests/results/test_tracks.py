@@ -1,6 +1,6 @@
 import pytest
 
-from ctc.frames import tracks
+from ctc.results import tracks
 from ctc.results.tracks import read_tracks
 from tests.cases import lineage
 
