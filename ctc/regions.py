@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctc.keys import pack_keys, unpack_keys
+
 MAX_LABEL = 2**32 - 1
 
 
@@ -123,8 +125,8 @@ def overlaps(first: Regions, second: Regions) -> Overlaps:
     low = np.searchsorted(second.stop, first.start, side="right")
     a, b = ranges(low, np.searchsorted(second.start, first.stop))
     shared = np.minimum(first.stop[a], second.stop[b]) - np.maximum(first.start[a], second.start[b])
-    pairs, pair = np.unique(first.owner[a] << 32 | second.owner[b], return_inverse=True)
-    return Overlaps(pairs >> 32, pairs & MAX_LABEL, np.bincount(pair, shared))
+    pairs, pair = np.unique(pack_keys(first.owner[a], second.owner[b]), return_inverse=True)
+    return Overlaps(*unpack_keys(pairs), np.bincount(pair, shared))
 
 
 def hosts(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:

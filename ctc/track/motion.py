@@ -32,6 +32,11 @@ class Motion:
         )
 
 
+def default_gate(cell_size: float, move: float) -> float:
+    """How far to look for a cell that moves by up to `move`: daughters land further off."""
+    return 2.5 * cell_size + move
+
+
 def estimate_motion(cells: Detections, frames: int, settings: TrackSettings) -> Motion:
     ndim = cells.centre.shape[1]
     area = np.exp(np.median(cells.look[:, AREA])) if len(cells) else 1
@@ -50,7 +55,7 @@ def estimate_motion(cells: Detections, frames: int, settings: TrackSettings) -> 
         velocity[after] = moved / (later - earlier)
     speeds = np.linalg.norm(velocity[previous >= 0], axis=1)
     step = settings.step or max(float(np.median(speeds)) if len(speeds) else 0, 0.04 * size)
-    gate = settings.gate or 2.5 * size + 3 * step
+    gate = settings.gate or default_gate(size, 3 * step)
     return Motion(size, step, gate, _jitter(previous, velocity), stage.cumsum(axis=0))
 
 
