@@ -74,6 +74,21 @@ def consecutive_files(folder: Path, prefix: str = "") -> list[Path]:
     return list(found.values())
 
 
+def are_frames_of_one_movie(paths: list[Path]) -> bool:
+    """Whether these are single frames in one folder, whose names differ by one number."""
+    from ctc.frames.images import image_shape  # which imports this module
+
+    patterns = {(path.absolute().parent, re.sub(r"[0-9]+", "0", path.stem)) for path in paths}
+    if len(set(paths)) < 2 or len(patterns) > 1:
+        return False
+    try:
+        frame_numbers(paths)
+        shape = image_shape(paths[0])
+    except InputError:
+        return False
+    return len(shape) == 2 or bool(re.fullmatch(r"t[0-9]+", paths[0].stem))
+
+
 def outline_files(folder: Path) -> list[tuple[int, int | None, Path]]:
     """The frame, the slice (None for a whole frame) and the path of each `man_seg` file."""
     found = []
