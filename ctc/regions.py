@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.keys import pack_keys, unpack_keys
+from ctc.keys import find_keys, pack_keys, take_or, unpack_keys
 
 MAX_LABEL = 2**32 - 1
 
@@ -30,7 +30,7 @@ class Regions:
         flat = mask.ravel()
         changes = np.ones(flat.size + 1, bool)
         np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
-        changes[:: mask.shape[-1]] = True
+        changes[:: mask.shape[-1]] = True  # a run ends with its row
         cuts = np.flatnonzero(changes)
         values = flat[cuts[:-1]]
         runs = np.flatnonzero(values)
@@ -62,6 +62,7 @@ class Regions:
         return np.column_stack(sums) / self.areas[:, None]
 
     def total(self, per_run: np.ndarray) -> np.ndarray:
+        """Each region's sum over its runs."""
         return np.bincount(self.owner, per_run, len(self))
 
     def pixels(self) -> tuple[np.ndarray, np.ndarray]:
@@ -72,12 +73,15 @@ class Regions:
     def moments(self, image: np.ndarray, origin: float = 0) -> tuple[np.ndarray, np.ndarray]:
         """Each region's mean and mean square of `image - origin`; 0 where it has no pixel."""
         position, owner = self.pixels()
-        values, areas = image.ravel()[position] - np.float64(origin), np.maximum(self.areas, 1)
-        mean, power = (np.bincount(owner, each, len(self)) / areas for each in (values, values**2))
+        values = image.ravel()[position] - np.float64(origin)
+        areas = np.maximum(self.areas, 1)
+        mean = np.bincount(owner, values, len(self)) / areas
+        power = np.bincount(owner, values**2, len(self)) / areas
         return mean, power
 
     def paint(self, values: np.ndarray) -> np.ndarray:
         """An image of the type of `values`, which has one value per region."""
+        # The flat image is background, a run, background, a run, and so on.
         cuts = np.column_stack([self.start, self.stop]).ravel()
         fills = np.zeros(len(cuts) + 1, values.dtype)
         fills[1::2] = values[self.owner]
@@ -87,19 +91,20 @@ class Regions:
     def select(self, kept: np.ndarray) -> "Regions":
         """Only the regions where `kept` is true."""
         runs = kept[self.owner]
-        owner = (np.cumsum(kept) - 1)[self.owner[runs]]
+        new_number = np.cumsum(kept) - 1
+        owner = new_number[self.owner[runs]]
         return Regions(self.shape, self.labels[kept], owner, self.start[runs], self.stop[runs])
 
     def moved(self, offsets: np.ndarray) -> "Regions":
         """Each region moved by its own offset, and cut at the frame's edge. They may overlap."""
         corners = self.corners + np.rint(offsets).astype(int)[self.owner]
         rows, x = corners[:, :-1], corners[:, -1]
-        begin, end = np.maximum(x, 0), np.minimum(x + self.stop - self.start, self.shape[-1])
-        seen = (begin < end) & ((rows >= 0) & (rows < self.shape[:-1])).all(axis=1)
-        row = np.ravel_multi_index(tuple(rows[seen].T), self.shape[:-1]) * self.shape[-1]
-        return Regions(
-            self.shape, self.labels, self.owner[seen], row + begin[seen], row + end[seen]
-        )
+        width, row_shape = self.shape[-1], self.shape[:-1]
+        begin, end = np.maximum(x, 0), np.minimum(x + self.stop - self.start, width)
+        seen = (begin < end) & ((rows >= 0) & (rows < row_shape)).all(axis=1)
+        row_start = np.ravel_multi_index(tuple(rows[seen].T), row_shape) * width
+        start, stop = row_start + begin[seen], row_start + end[seen]
+        return Regions(self.shape, self.labels, self.owner[seen], start, stop)
 
     def __add__(self, other: "Regions") -> "Regions":
         """These regions and then the others. They may overlap."""
@@ -119,11 +124,18 @@ class Overlaps(NamedTuple):
     second: np.ndarray
     pixels: np.ndarray
 
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The pixels that each given pair of regions shares, which may be none."""
+        rows = find_keys(pack_keys(self.first, self.second), pack_keys(first, second))
+        return take_or(self.pixels, rows, 0)
+
 
 def overlaps(first: Regions, second: Regions) -> Overlaps:
     """The regions of `first` may overlap each other; `second` must come from one mask."""
-    low = np.searchsorted(second.stop, first.start, side="right")
-    a, b = ranges(low, np.searchsorted(second.start, first.stop))
+    # The runs of `second` are in order, so each run of `first` meets a range of them.
+    first_met = np.searchsorted(second.stop, first.start, side="right")
+    past_last_met = np.searchsorted(second.start, first.stop)
+    a, b = ranges(first_met, past_last_met)
     shared = np.minimum(first.stop[a], second.stop[b]) - np.maximum(first.start[a], second.start[b])
     pairs, pair = np.unique(pack_keys(first.owner[a], second.owner[b]), return_inverse=True)
     return Overlaps(*unpack_keys(pairs), np.bincount(pair, shared))
@@ -145,7 +157,8 @@ def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """All of `range(start[i], stop[i])` end to end: each value's `i`, and the values."""
     lengths = stop - start
     index = np.repeat(np.arange(len(start)), lengths)
-    return index, np.arange(len(index)) + np.repeat(stop - np.cumsum(lengths), lengths)
+    begins_at = np.cumsum(lengths) - lengths  # in the output
+    return index, np.arange(len(index)) + np.repeat(start - begins_at, lengths)
 
 
 def renumber(mask: np.ndarray) -> np.ndarray:
@@ -161,4 +174,5 @@ def voxel_size(ndim: int, spacing: tuple[float, ...] | None) -> np.ndarray:
 
 def diameter(area: np.ndarray | float, ndim: int = 2) -> np.ndarray:
     """Of the disc or ball with that many pixels."""
-    return np.asarray(area / (np.pi / 4 if ndim == 2 else np.pi / 6)) ** (1 / ndim)
+    share_of_box = np.pi / 4 if ndim == 2 else np.pi / 6
+    return np.asarray(area / share_of_box) ** (1 / ndim)

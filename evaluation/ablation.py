@@ -48,7 +48,8 @@ def main(sequence: Path, epochs: int | None) -> None:
             add("level 2 decides every link", ctc.link(masks, next(out), images=sequence))
         # Where every pixel is a marker, each blob of the mask is one cell.
         add("no marker stream", ctc.run(sequence, next(out), repair=False, marker_threshold=1e-30))
-        for name, change in [("with", nullcontext), ("without", without_penalty)] * bool(epochs):
+        trainings = {"with": nullcontext, "without": without_penalty} if epochs else {}
+        for name, change in trainings.items():
             short = {"sequences": ["01"], "only": "network", "start": "imagenet", "epochs": epochs}
             with change():
                 model = ctc.train_model(sequence.parent, next(out), **short)

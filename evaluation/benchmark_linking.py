@@ -14,6 +14,7 @@ import ctc
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.images import read_mask
 from ctc.frames.movie import open_movie
+from ctc.keys import take_or
 from ctc.lineage import lineage_of_links
 from ctc.nodes import nodes_of
 from ctc.regions import Regions
@@ -31,11 +32,11 @@ def prepare(sequence: Path, every: int, scratch: Path) -> None:
     truth = truth_folder(Path(f"{sequence}_GT"))
     markers = [Regions.of(image.read()) for image in truth.masks.values()]
     nodes = nodes_of((t, regions.labels) for t, regions in enumerate(markers))
-    previous, kept = np.append(nodes.previous(truth.lineage), -1), nodes.frame % every == 0
-    while not (reached := np.append(kept, True)[previous]).all():
-        previous = np.where(reached, previous, previous[previous])
-    number, frame = np.append(np.cumsum(kept) - 1, -1), nodes.frame[kept] // every
-    lineage, label = lineage_of_links(frame, number[previous[:-1][kept]])
+    previous, kept = nodes.previous(truth.lineage), nodes.frame % every == 0
+    while (dropped := ~take_or(kept, previous, True)).any():  # link past the dropped frames
+        previous[dropped] = previous[previous[dropped]]
+    new_number, frame = np.cumsum(kept) - 1, nodes.frame[kept] // every
+    lineage, label = lineage_of_links(frame, take_or(new_number, previous[kept], -1))
     if every == 1:  # the truth has a few relabelled tracks that rebuilding it would join
         lineage, label = truth.lineage, nodes.label
 

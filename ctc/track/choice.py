@@ -12,6 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from ctc.keys import pack_keys, unpack_keys
+
 MAX_SCORE = 30.0
 ROUNDS = 4  # the costs are fitted through this many, which keeps the probabilities calibrated
 
@@ -23,22 +25,33 @@ class Hypotheses(NamedTuple):
     target: np.ndarray
     sister: np.ndarray  # a division's second target, or -1
 
+    @classmethod
+    def links(cls, source: np.ndarray, target: np.ndarray) -> "Hypotheses":
+        return cls(source, target, np.full(len(source), -1))
+
+    @classmethod
+    def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
     def take(self, rows: np.ndarray) -> "Hypotheses":
         return Hypotheses(*(column[rows] for column in self))
 
     def compact(self) -> "Hypotheses":
         """The same, with sources and targets each numbered from 0."""
-        starts = np.unique(np.r_[-1, self.target, self.sister], return_inverse=True)[1][1:] - 1
-        return Hypotheses(np.unique(self.source, return_inverse=True)[1], *starts.reshape(2, -1))
+        source = np.unique(self.source, return_inverse=True)[1]
+        divides, count = self.sister >= 0, len(source)
+        starts = np.unique(np.append(self.target, self.sister[divides]), return_inverse=True)[1]
+        sister = np.full(count, -1)
+        sister[divides] = starts[count:]
+        return Hypotheses(source, starts[:count], sister)
 
     def uses(self) -> sparse.csc_array:
         """A row for each end and start, and a column for each hypothesis."""
         source, target, sister = self.compact()
-        column, ends, divides = np.arange(len(source)), source.max() + 1, sister >= 0
-        rows = np.r_[source, ends + target, ends + sister[divides]]
-        return sparse.csc_array(
-            (np.ones(len(rows)), (rows, np.r_[column, column, column[divides]]))
-        )
+        ends, each, divides = source.max() + 1, np.arange(len(source)), sister >= 0
+        rows = np.concatenate([source, ends + target, ends + sister[divides]])
+        columns = np.concatenate([each, each, each[divides]])
+        return sparse.csc_array((np.ones(len(rows)), (rows, columns)))
 
 
 def odds(
@@ -46,27 +59,42 @@ def odds(
 ) -> Array:
     """Each hypothesis's odds once its rivals are counted, by belief propagation.
 
+    An edge (s, t) joins a source and a target. A link uses one edge, and a division two. Each
+    source takes at most one hypothesis h, and each target at most one edge. From free = 1, the
+    messages are
+
+        claim(h)   = weight(h) · Π free(s, t), over the edges of h
+        want(s, t) = Σ claim(h) / free(s, t), over the h of s that use t,
+                     divided by 1 + Σ claim(h), over the h of s that do not
+        free(s, t) = 1 / (1 + Σ want(s', t)), over the other sources s'
+
+    and after `ROUNDS`, odds(h) = claim(h) / (1 + Σ claim(h')), over the other h' of its source.
+
     `weight` is exp(score), and `total` is `np.bincount` or a twin that torch can differentiate.
     """
     source, target, sister = hypotheses.compact()
     divides = np.flatnonzero(sister >= 0)
-    # An edge is a source and a target. A link uses one, and a division two.
-    keys = np.r_[source << 32 | target, (source << 32 | sister)[divides]]
-    edges, edge = np.unique(keys, return_inverse=True)
-    first, second, count = edge[: len(source)], edge[len(source) :], len(edges)
-    edge_source, edge_target = edges >> 32, edges & (2**32 - 1)
-    other = np.full(len(source), count)  # a link's second edge: one that is always free
-    other[divides] = second
-    # What rivals leave of each edge's target: at first, all of it.
-    free: Any = 1 + total(first, weight - weight, count + 1)
+    keys = np.append(pack_keys(source, target), pack_keys(source[divides], sister[divides]))
+    edges, edge_of_key = np.unique(keys, return_inverse=True)
+    edge_source, edge_target = unpack_keys(edges)
+    first_edge, sister_edge = np.split(edge_of_key, [len(source)])
+    # In place of a second edge, a link has one more, at the end, that is always free.
+    count = len(edges)
+    second_edge = np.full(len(source), count)
+    second_edge[divides] = sister_edge
+
+    # A sum over the others is the total less one's own part; `abs` mends its rounding below 0.
+    rivals: Any = total(first_edge, 0 * weight, count + 1)
     for _ in range(ROUNDS):
-        claim = weight * free[first] * free[other]
-        on_edge = total(first, claim, count) + total(second, claim[divides], count)
-        # How much the source wants this edge, against all that it could do without it.
-        want = on_edge / free[:-1] / (1 + abs(total(source, claim, 0)[edge_source] - on_edge))
-        rivals = abs(total(edge_target, want, 0)[edge_target] - want)
-        free = 1 / (1 + total(np.arange(count), rivals, count + 1))
-    claim = weight * free[first] * free[other]
+        free = 1 / (1 + rivals)
+        claim = weight * free[first_edge] * free[second_edge]
+        on_edge = total(first_edge, claim, count) + total(sister_edge, claim[divides], count)
+        elsewhere = abs(total(source, claim, 0)[edge_source] - on_edge)
+        want = on_edge / free[:count] / (1 + elsewhere)
+        others_want = abs(total(edge_target, want, 0)[edge_target] - want)
+        rivals = total(np.arange(count), others_want, count + 1)  # with a 0 for the last edge
+    free = 1 / (1 + rivals)
+    claim = weight * free[first_edge] * free[second_edge]
     return claim / (1 + abs(total(source, claim, 0)[source] - claim))
 
 
@@ -84,14 +112,22 @@ def assign(hypotheses: Hypotheses, scores: np.ndarray) -> np.ndarray:
     if not len(useful):
         return useful
     source, target, _ = hypotheses.take(useful).compact()
-    n, m, top = source.max() + 1, target.max() + 1, float(scores.max())
-    # Every track and detection has a stand-in to pair with, so that it is free to end or begin.
-    rows = np.r_[source, np.arange(n + m), n + target]
-    columns = np.r_[target, m + np.arange(n), np.arange(m), m + source]
-    costs = np.r_[top - scores[useful], np.full(n + m, top / 2), np.zeros(len(useful))] + 1
-    matrix = sparse.csr_array((costs, (rows, columns)))
+    ends, starts, top = source.max() + 1, target.max() + 1, float(scores.max())
+    # The solver pairs every row with a column. So each source has a stand-in column, to end in,
+    # and each target a stand-in row, to begin from. The stand-ins of a link pair with each other.
+    each_end, each_start = np.arange(ends), np.arange(starts)
+    blocks = [  # rows, columns, costs
+        (source, target, top - scores[useful]),
+        (each_end, starts + each_end, np.full(ends, top / 2)),
+        (ends + each_start, each_start, np.full(starts, top / 2)),
+        (ends + target, starts + source, np.zeros(len(useful))),
+    ]
+    rows, columns, costs = map(np.concatenate, zip(*blocks, strict=True))
+    matrix = sparse.csr_array((costs + 1, (rows, columns)))  # a cost of 0 would read as no entry
     matrix.sort_indices()
-    partner = lap.lapmod(n + m, matrix.data, matrix.indptr, matrix.indices, return_cost=False)[0]
+    partner, _ = lap.lapmod(
+        ends + starts, matrix.data, matrix.indptr, matrix.indices, return_cost=False
+    )
     return useful[partner[source] == target]
 
 
@@ -106,10 +142,11 @@ def pack(hypotheses: Hypotheses, scores: np.ndarray) -> np.ndarray:
         return useful
     uses = hypotheses.take(useful).uses()
     share = linprog(-scores[useful], A_ub=uses, b_ub=np.ones(uses.shape[0]), bounds=(0, 1)).x
-    chosen = share > 0.51
+    chosen = share > 0.51  # two rivals cannot both have over half
     taken = uses @ chosen > 0
     undecided = np.flatnonzero(uses.T @ taken == 0)
-    for column in undecided[np.lexsort((-scores[useful][undecided], -share[undecided].round(6)))]:
+    by_share_then_score = np.lexsort((-scores[useful][undecided], -share[undecided].round(6)))
+    for column in undecided[by_share_then_score]:
         rows = uses.indices[uses.indptr[column] : uses.indptr[column + 1]]
         if not taken[rows].any():
             taken[rows] = chosen[column] = True

@@ -5,17 +5,15 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
-from ctc.errors import InputError
 from ctc.recipe import TrackSettings
 from ctc.shipped import WEIGHTS
-from ctc.track.history import AREA_ASYMMETRY, AREA_BALANCE, Options
-from ctc.track.pairs import DISTANCE, IOU, LAPSE, Pairs
+from ctc.track.features import Features
+from ctc.track.history import Options
+from ctc.track.linker_file import LAYERS, read_linker_arrays
+from ctc.track.pairs import Pairs
 
 SHIPPED_LINKER = WEIGHTS / "linker.safetensors"
-LAYERS = 3
 FEATURE_LIMIT = 5  # standard deviations: the model is not trusted beyond what it was fitted on
 
 
@@ -28,21 +26,17 @@ class OverlapCosts:
     """The paper's form. Level 1 minimises 1 - IoU. Level 2 also goes by distance and time."""
 
     def level1(self, pairs: Pairs) -> np.ndarray:
-        iou = pairs.features[:, IOU]
+        iou = pairs.features["predicted_iou"]
         return np.where(iou > 0, 20 * iou, -20)
 
     def level2(self, options: Options) -> np.ndarray:
         links, divisions = options.links, options.divisions
-        nearness = 20 * links[:, IOU] + 2 * (1.8 - links[:, DISTANCE]) - links[:, LAPSE]
-        source, target, sister = options.hypotheses
-        keys = source[: len(links)] << 32 | target[: len(links)]
-        order = np.argsort(keys)
-        one, other = (
-            nearness[order[np.searchsorted(keys[order], (source << 32 | daughter)[len(links) :])]]
-            for daughter in (target, sister)
-        )
-        mismatch = np.abs(divisions[:, AREA_BALANCE]) + divisions[:, AREA_ASYMMETRY]
-        return np.r_[nearness, one + other + 2 - 2 * mismatch]
+        iou, distance, gap = links["predicted_iou"], links["move_in_radii"], links["log_gap"]
+        link_scores = 20 * iou + 2 * (1.8 - distance) - gap
+        one, other = options.daughter_links
+        mismatch = np.abs(divisions["area_balance"]) + divisions["area_asymmetry"]
+        division_scores = link_scores[one] + link_scores[other] + 2 - 2 * mismatch
+        return np.concatenate([link_scores, division_scores])
 
 
 @dataclass(frozen=True)
@@ -55,13 +49,16 @@ class LearnedCosts:
         return self._score("step", pairs.features)
 
     def level2(self, options: Options) -> np.ndarray:
-        return np.r_[self._score("link", options.links), self._score("division", options.divisions)]
+        links = self._score("link", options.links)
+        return np.concatenate([links, self._score("division", options.divisions)])
 
-    def _score(self, name: str, features: np.ndarray) -> np.ndarray:
-        x = standardised(features, self.arrays[f"{name}.mean"], self.arrays[f"{name}.deviation"])
+    def _score(self, name: str, features: Features) -> np.ndarray:
+        arrays = self.arrays
+        x = standardised(features.values, arrays[f"{name}.mean"], arrays[f"{name}.deviation"])
         for layer in range(LAYERS):
-            x = np.maximum(x, 0) if layer else x
-            x = x @ self.arrays[f"{name}.{layer}.weight"].T + self.arrays[f"{name}.{layer}.bias"]
+            if layer > 0:
+                x = np.maximum(x, 0)
+            x = x @ arrays[f"{name}.{layer}.weight"].T + arrays[f"{name}.{layer}.bias"]
         return x[:, 0].astype(float)
 
 
@@ -74,10 +71,4 @@ def load_costs(settings: TrackSettings) -> Costs:
 
 
 def read_linker(path: Path | None) -> LearnedCosts:
-    try:
-        arrays = load_file(path or SHIPPED_LINKER)
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"{path}: not a readable safetensors file ({error})") from error
-    if arrays.pop("version", np.zeros(1)).tolist() != [1]:
-        raise InputError(f"{path}: not version 1 of the linker's weights")
-    return LearnedCosts(arrays)
+    return LearnedCosts(read_linker_arrays(path or SHIPPED_LINKER))

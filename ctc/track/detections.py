@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ctc.regions import Regions, voxel_size
+from ctc.regions import Regions, diameter, voxel_size
 
 # The columns of `look`, all logarithms. Without images the last two are 0.
-AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(5)
+LOOK = ("area", "elongation", "raggedness", "contrast", "texture")
+AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(len(LOOK))
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Detections:
     label: np.ndarray
     centre: np.ndarray  # (n, ndim)
     spread: np.ndarray  # (n, ndim, ndim): the covariance of the cell's pixels
-    look: np.ndarray  # (n, 5)
+    look: np.ndarray  # (n, len(LOOK))
     margin: np.ndarray  # from the centre to the frame's nearest edge in x or y
 
     def __len__(self) -> int:
@@ -31,6 +32,11 @@ class Detections:
 
     def of_frame(self, frame: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.frame, [frame, frame + 1]))
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """The diameter of a disc or ball of the same area."""
+        return diameter(np.exp(self.look[:, AREA]), self.centre.shape[1])
 
     @cached_property
     def has_intensity(self) -> bool:
@@ -47,11 +53,11 @@ def detect(
     ndim, area = len(regions.shape), regions.areas
     voxel = voxel_size(ndim, spacing)
     spread = _covariance(regions) * np.outer(voxel, voxel)
-    radii = np.log(np.linalg.eigvalsh(spread)) / 2
-    look = np.zeros((len(regions), 5), np.float32)
+    log_radii = np.log(np.linalg.eigvalsh(spread)) / 2  # shortest first
+    look = np.zeros((len(regions), len(LOOK)), np.float32)
     look[:, AREA] = np.log(area * voxel.prod())
-    look[:, ELONGATION] = radii[:, -1] - radii[:, 0]
-    look[:, RAGGEDNESS] = radii.sum(axis=1) - look[:, AREA]
+    look[:, ELONGATION] = log_radii[:, -1] - log_radii[:, 0]
+    look[:, RAGGEDNESS] = log_radii.sum(axis=1) - look[:, AREA]  # its ellipse against its area
     if image is not None:
         look[:, CONTRAST], look[:, TEXTURE] = _intensity(regions, image)
     in_plane = regions.centres[:, -2:]
@@ -67,12 +73,18 @@ def _covariance(regions: Regions) -> np.ndarray:
     moments = np.zeros((len(regions), ndim, ndim))
     for i, j in zip(*np.triu_indices(ndim), strict=True):
         moments[:, i, j] = moments[:, j, i] = regions.total(length * offset[:, i] * offset[:, j])
-    moments[:, -1, -1] += regions.total(length * (length**2 - 1) / 12)
+    variance_along_run = (length**2 - 1) / 12
+    moments[:, -1, -1] += regions.total(length * variance_along_run)
     return moments / regions.areas[:, None, None] + np.eye(ndim) / 12  # a pixel's own extent
 
 
 def _intensity(regions: Regions, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Against the frame's median, so that gain and offset cancel between two cells."""
+    """The logarithms of contrast and texture.
+
+    Contrast is the root mean square against the frame's median, and texture the standard deviation
+    as a share of that, so gain and offset cancel between two cells.
+    """
     mean, power = regions.moments(image, origin=float(np.median(image[..., ::8, ::8])))
     power = np.maximum(power, 1e-12)
-    return np.log(power) / 2, np.log(np.maximum(1 - mean**2 / power, 0.01)) / 2
+    variance_share = np.maximum(1 - mean**2 / power, 0.01)
+    return np.log(power) / 2, np.log(variance_share) / 2

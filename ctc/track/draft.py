@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from ctc.frames.spool import Spool
+from ctc.keys import find_keys, take_or
 from ctc.lineage import lineage_of_links
 from ctc.regions import MAX_LABEL, Regions
 from ctc.track.level2 import Links
-from ctc.track.pairs import Scene
+from ctc.track.scene import Scene
 from ctc.tracking import Tracking
 
 BRIEF = 3  # frames: what lasts longer is taken for a cell
@@ -21,18 +22,17 @@ class Draft:
 
     def __init__(self, scene: Scene, masks: Spool, links: Links) -> None:
         cells, self.scene, self.masks = scene.cells, scene, masks
-        lapse = (cells.frame - cells.frame[links.previous])[links.previous >= 0]
+        linked = links.previous >= 0
+        skipped_frames = (cells.frame[linked] - cells.frame[links.previous[linked]] - 1).sum()
 
         def with_spares(column: np.ndarray, value: float = 0) -> np.ndarray:
-            spares = np.full(((lapse - 1).sum(), *column.shape[1:]), value, column.dtype)
+            spares = np.full((skipped_frames, *column.shape[1:]), value, column.dtype)
             return np.concatenate([column, spares])
 
         self.frame, self.label = with_spares(cells.frame), with_spares(cells.label)
         self.centre = with_spares(cells.centre / scene.voxel)
-        self.previous, self.confidence = (
-            with_spares(links.previous, -1),
-            with_spares(links.confidence),
-        )
+        self.previous = with_spares(links.previous, -1)
+        self.confidence = with_spares(links.confidence)
         self.kept = with_spares(np.ones(len(cells), bool))
         self.repaired = np.zeros(len(self.kept), bool)
         self._added: dict[int, list[int]] = defaultdict(list)
@@ -44,9 +44,9 @@ class Draft:
         return cells[self.kept[cells]]
 
     def children(self) -> np.ndarray:
-        return np.bincount(
-            self.previous[self.kept & (self.previous >= 0)], minlength=len(self.kept)
-        )
+        """How many detections follow each."""
+        linked = self.kept & (self.previous >= 0)
+        return np.bincount(self.previous[linked], minlength=len(self.kept))
 
     def brief_tracks(self) -> Iterator[list[int]]:
         """The detections, last first, of each short track that leads nowhere within the movie."""
@@ -54,10 +54,11 @@ class Draft:
         dead_ends = self.kept & (children == 0) & (self.frame < len(self.masks) - 1)
         for end in np.flatnonzero(dead_ends).tolist():
             cells = [end]
-            while (
-                len(cells) <= BRIEF and (up := self.previous[cells[-1]]) >= 0 and children[up] == 1
-            ):
-                cells.append(up)
+            while len(cells) <= BRIEF:
+                earlier = self.previous[cells[-1]]
+                if earlier < 0 or children[earlier] > 1:
+                    break
+                cells.append(earlier)
             if len(cells) <= BRIEF:
                 yield cells
 
@@ -74,7 +75,8 @@ class Draft:
     def insert(self, frame: int, before: int) -> None:
         """Puts the spare detection into the link that leads to `before`."""
         new, self.spare = self.spare, self.spare + 1
-        self.frame[new], self.label[new], self.kept[new] = frame, MAX_LABEL + 1 + new, True
+        self.frame[new], self.kept[new] = frame, True
+        self.label[new] = MAX_LABEL + 1 + new  # sorts after every label that a mask can hold
         self.previous[new], self.confidence[new] = self.previous[before], self.confidence[before]
         self.previous[before] = new
         self._added[frame].append(new)
@@ -82,10 +84,11 @@ class Draft:
     def commit(self, frame: int, canvas: np.ndarray) -> None:
         """Takes the canvas as the frame's mask. Detections that are not on it are dropped."""
         before, regions = self.masks[frame], Regions.of(canvas)
-        was, cells = self.cells_in(frame), regions.labels - 1
-        areas = dict(zip(before.labels.tolist(), before.areas, strict=True))
-        self.kept[was], self.kept[cells] = False, True
-        self.repaired[cells] |= regions.areas != [areas.get(label) for label in self.label[cells]]
+        cells = regions.labels - 1
+        self.kept[self.cells_in(frame)] = False
+        self.kept[cells] = True
+        area_before = take_or(before.areas, find_keys(before.labels, self.label[cells]), 0)
+        self.repaired[cells] |= regions.areas != area_before
         self.centre[cells] = regions.centres
         self.masks[frame] = replace(regions, labels=self.label[cells])
 
@@ -97,10 +100,16 @@ class Draft:
     def tracking(self) -> Tracking:
         rows = np.flatnonzero(self.kept)
         rows = rows[np.argsort(self.frame[rows], kind="stable")]
-        renumbered = np.full(len(self.frame) + 1, -1)
-        renumbered[rows] = np.arange(len(rows))
-        lineage, label = lineage_of_links(self.frame[rows], renumbered[self.previous[rows]])
-        confidence = np.where(renumbered[self.previous] >= 0, self.confidence, np.nan)
-        original = np.where(self.label > MAX_LABEL, 0, self.label)
-        columns = (original, self.centre, confidence, self.repaired)
-        return Tracking(lineage, self.frame[rows], label, *(column[rows] for column in columns))
+        row_of = np.full(len(self.frame), -1)
+        row_of[rows] = np.arange(len(rows))
+        previous = take_or(row_of, self.previous[rows], -1)
+        lineage, label = lineage_of_links(self.frame[rows], previous)
+        return Tracking(
+            lineage=lineage,
+            frame=self.frame[rows],
+            label=label,
+            original_label=np.where(self.label > MAX_LABEL, 0, self.label)[rows],
+            centre=self.centre[rows],
+            confidence=np.where(previous >= 0, self.confidence[rows], np.nan),
+            repaired=self.repaired[rows],
+        )

@@ -1,121 +1,179 @@
 """Evidence that needs a tracklet's past and future: for joining two, and for a division."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ctc.keys import pack_keys
 from ctc.regions import ranges
 from ctc.track.choice import Hypotheses
 from ctc.track.detections import AREA, CONTRAST
-from ctc.track.pairs import Pairs, Scene, length
+from ctc.track.features import Features, log_ratio, look_columns
+from ctc.track.level1 import Tracklets, rank_in_group
+from ctc.track.pairs import Pairs
+from ctc.track.scene import Scene, length
 
 HORIZON = 24  # frames: a cell that old is as ready to divide as any
-AREA_BALANCE, AREA_ASYMMETRY = range(2)  # the division features that rules read
+SOON = 3  # links
+# Any two candidates may be sisters, so their number is bounded; the nearest are kept.
+MAX_DAUGHTERS = 12
+PAIRS_AT_ONCE = 5000  # bounds the memory that features take
 
 
 class Options(NamedTuple):
     """Level 2's hypotheses: first the links, then the divisions."""
 
     hypotheses: Hypotheses
-    links: np.ndarray  # their features
-    divisions: np.ndarray
+    links: Features
+    divisions: Features
+    daughter_links: tuple[np.ndarray, np.ndarray]  # each division's two rows of `links`
 
 
 class _Course(NamedTuple):
-    features: np.ndarray
+    """What becomes of each cell along level 1's links, into the past or the future."""
+
+    features: Features
     velocity: np.ndarray
-    soon: np.ndarray  # the detection three links on
+    soon: np.ndarray  # the detection `SOON` links on
 
 
-def options_of(scene: Scene, pairs: Pairs, previous: np.ndarray) -> Options:
-    """`previous` holds level 1's assignment, sure or not."""
-    following = np.full(len(previous), -1)
-    following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
-    a, b = pairs.source, pairs.target
-    past, future = _course(scene, a, previous, 0), _course(scene, b, following, -1)
-    lapse = (scene.cells.frame[b] - scene.cells.frame[a])[:, None]
-    moved, reach = scene.position[b] - scene.position[a], scene.motion.step * np.sqrt(lapse[:, 0])
-    links = np.column_stack(
-        [
-            pairs.features,
-            future.features,
-            np.arcsinh(length(moved - past.velocity * lapse) / reach),
-            np.arcsinh(length(moved - future.velocity * lapse) / reach),
-            np.arcsinh(length(past.velocity - future.velocity) / scene.motion.step),
-            np.arcsinh(4 * np.abs(scene.look[future.soon] - scene.look[past.soon])),
-        ]
-    ).astype(np.float32)
+def options_in_batches(scene: Scene, tracklets: Tracklets) -> Iterator[Options]:
+    """The options among all open pairs, in batches of about `PAIRS_AT_ONCE`."""
+    batch: list[Pairs] = []
+    size = 0
+    for frame_pairs in tracklets.open_pairs:
+        for piece in _cut_between_sources(frame_pairs):
+            batch.append(piece)
+            size += len(piece.source)
+            if size >= PAIRS_AT_ONCE:
+                yield options_of(scene, tracklets, Pairs.joined(batch))
+                batch, size = [], 0
+    if size:
+        yield options_of(scene, tracklets, Pairs.joined(batch))
+
+
+def _cut_between_sources(pairs: Pairs) -> Iterator[Pairs]:
+    """A source's pairs stay in one piece, since two of them make a division."""
+    cuts = np.unique(np.searchsorted(pairs.source, pairs.source[::PAIRS_AT_ONCE]))
+    return (pairs.take(slice(start, stop)) for start, stop in pairwise([*cuts, None]))
+
+
+def options_of(scene: Scene, tracklets: Tracklets, pairs: Pairs) -> Options:
+    source, target, frame = pairs.source, pairs.target, scene.cells.frame
+    past = _course(scene, source, tracklets.previous, last_frame=frame[0])
+    future = _course(scene, target, tracklets.following, last_frame=frame[-1])
+    past_features = past.features.prefixed("past")
+    joins = Features.side_by_side(
+        pairs.features, future.features.prefixed("future"), _continuity(scene, pairs, past, future)
+    )
 
     one, other = _sister_rows(scene, pairs)
-    sisters = _sisters(scene, a[one], b[one], b[other], future.soon[one], future.soon[other])
+    mother, daughters = source[one], (target[one], target[other])
     # The mean and the difference do not depend on which daughter is named first.
-    both = [(links[one] + links[other]) / 2, np.abs(links[one] - links[other])]
-    divisions = np.column_stack([sisters, past.features[one], *both]).astype(np.float32)
-    hypotheses = Hypotheses(
-        np.r_[a, a[one]], np.r_[b, b[one]], np.r_[np.full(len(a), -1), b[other]]
+    mean = Features(joins.names, (joins.values[one] + joins.values[other]) / 2)
+    difference = Features(joins.names, np.abs(joins.values[one] - joins.values[other]))
+    divisions = Features.side_by_side(
+        _sisterhood(scene, mother, daughters, (future.soon[one], future.soon[other])),
+        past_features.take(one),
+        mean.prefixed("mean"),
+        difference.prefixed("difference"),
     )
-    return Options(hypotheses, np.column_stack([links, past.features]), divisions)
+    hypotheses = Hypotheses.joined([pairs.hypotheses, Hypotheses(mother, *daughters)])
+    return Options(hypotheses, Features.side_by_side(joins, past_features), divisions, (one, other))
 
 
-def _course(scene: Scene, cells: np.ndarray, onward: np.ndarray, movie_end: int) -> _Course:
-    """Follows each cell along `onward`, toward the movie's first (0) or last (-1) detection."""
-    frame = scene.cells.frame
-    path = [cells]
+def _course(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: int) -> _Course:
+    """Follows each cell along `onward`, in which direction the movie ends at `last_frame`."""
+    frame, look = scene.cells.frame, scene.look
+    path = [cells]  # `path[n]` is `n` links on, or at the track's end
     for _ in range(HORIZON):
-        path.append(np.where(onward[path[-1]] >= 0, onward[path[-1]], path[-1]))
-    span = np.minimum(np.abs(frame[path[-1]] - frame[cells]), HORIZON)
-    elapsed = frame[path[3]] - frame[cells]
-    velocity = scene.position[path[3]] - scene.position[cells]
-    velocity /= np.where(elapsed, elapsed, 1)[:, None]
+        next_cells = onward[path[-1]]
+        path.append(np.where(next_cells >= 0, next_cells, path[-1]))
+    soon, furthest = path[SOON], path[HORIZON]
+    span = np.minimum(np.abs(frame[furthest] - frame[cells]), HORIZON)
+    elapsed = frame[soon] - frame[cells]
+    velocity = scene.position[soon] - scene.position[cells]
+    velocity /= np.where(elapsed == 0, 1, elapsed)[:, None]
     # A track that the movie cuts short may be of any age.
-    cut_short = frame[path[-1]] == frame[movie_end]
-    features = [
-        np.log1p(np.where(cut_short, HORIZON, span)),
-        cut_short * (1 - np.log1p(span) / np.log1p(HORIZON)),
-        np.arcsinh(length(velocity) / scene.motion.step),
-        *(np.arcsinh(4 * (scene.look[path[k]] - scene.look[cells])) for k in (1, 3, 8)),
-    ]
-    return _Course(np.column_stack(features).astype(np.float32), velocity, path[3])
+    cut_short = frame[furthest] == last_frame
+    features = {
+        "log_span": np.log1p(np.where(cut_short, HORIZON, span)),
+        "unseen_span": np.where(cut_short, 1 - np.log1p(span) / np.log1p(HORIZON), 0),
+        "speed": np.arcsinh(length(velocity) / scene.motion.step),
+    }
+    for links in (1, SOON, 8):
+        change = log_ratio(look[path[links]] - look[cells])
+        features |= look_columns("{}_change_in_" + str(links), change)
+    return _Course(Features.of(features), velocity, soon)
+
+
+def _continuity(scene: Scene, pairs: Pairs, past: _Course, future: _Course) -> Features:
+    """How well the source's past and the target's future make one track."""
+    frame, step = scene.cells.frame, scene.motion.step
+    lapse = (frame[pairs.target] - frame[pairs.source])[:, None]
+    moved = scene.position[pairs.target] - scene.position[pairs.source]
+    usual_move = step * np.sqrt(lapse[:, 0])
+    lasting_change = np.abs(scene.look[future.soon] - scene.look[past.soon])
+    return Features.of(
+        {
+            "forward_error": np.arcsinh(length(moved - past.velocity * lapse) / usual_move),
+            "backward_error": np.arcsinh(length(moved - future.velocity * lapse) / usual_move),
+            "velocity_change": np.arcsinh(length(past.velocity - future.velocity) / step),
+            **look_columns("lasting_{}_change", log_ratio(lasting_change)),
+        }
+    )
 
 
 def _sister_rows(scene: Scene, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
     """Every two candidates of one source whose targets share a frame."""
-    key = pairs.source << 32 | scene.cells.frame[pairs.target]
-    order = np.argsort(key, kind="stable")
-    one, other = ranges(np.arange(len(key)) + 1, np.searchsorted(key[order], key[order], "right"))
-    return order[one], order[other]
+    family = pack_keys(pairs.source, scene.cells.frame[pairs.target])
+    rows = np.flatnonzero(rank_in_group(family, pairs.features["move_in_radii"]) < MAX_DAUGHTERS)
+    rows = rows[np.argsort(family[rows], kind="stable")]
+    family_end = np.searchsorted(family[rows], family[rows], side="right")
+    one, other = ranges(np.arange(len(rows)) + 1, family_end)  # each with all that come after it
+    return rows[one], rows[other]
 
 
-def _sisters(
+def _sisterhood(
     scene: Scene,
     mother: np.ndarray,
-    one: np.ndarray,
-    other: np.ndarray,
-    one_soon: np.ndarray,
-    other_soon: np.ndarray,
-) -> np.ndarray:
-    look, position, size = scene.look, scene.position, scene.size[mother]
+    daughters: tuple[np.ndarray, np.ndarray],
+    daughters_soon: tuple[np.ndarray, np.ndarray],
+) -> Features:
+    """Daughters share their mother's area and light, look alike, and part from where she was."""
+    (one, other), (one_soon, other_soon) = daughters, daughters_soon
+    look, position, size = scene.look, scene.position, scene.cells.size
     apart = position[one] - position[other]
-    off_centre = (position[one] + position[other]) / 2 - position[mother]
-    light = look[:, AREA] + look[:, CONTRAST]
-    direction = apart / np.maximum(length(apart), 1e-6)[:, None]
-    axes = [
-        np.log(scene.within_shape(c, direction) * scene.size[c] / 4 + 0.1)
-        for c in (mother, one, other)
-    ]
-    features = [
-        np.arcsinh(4 * (np.logaddexp(look[one, AREA], look[other, AREA]) - look[mother, AREA])),
-        np.arcsinh(4 * np.abs(look[one] - look[other])),
-        np.arcsinh(4 * np.abs(look[one_soon] - look[other_soon])),
-        np.arcsinh(4 * (np.logaddexp(light[one], light[other]) - light[mother]))
-        * scene.cells.has_intensity,
-        np.arcsinh(2 * length(apart) / size),
-        np.arcsinh(2 * length(position[one_soon] - position[other_soon]) / size),
-        np.arcsinh(4 * length(off_centre) / size),
-        np.arcsinh(length(off_centre) / scene.motion.step),
-        np.arcsinh(2 * length(off_centre) / (length(apart) + 1e-6)),
-        axes[0],
-        (axes[1] + axes[2]) / 2,
-        scene.shape_difference(one, other),
-    ]
-    return np.column_stack(features)
+    apart_soon = position[one_soon] - position[other_soon]
+    off_centre = length((position[one] + position[other]) / 2 - position[mother])
+    axis = apart / np.maximum(length(apart), 1e-6)[:, None]
+
+    def balance(*factors: int) -> np.ndarray:
+        """The daughters' sum against the mother's, of the product of these columns of `look`."""
+        first, second, whole = (look[c][:, factors].sum(axis=1) for c in (one, other, mother))
+        return log_ratio(np.logaddexp(first, second) - whole)
+
+    def flatness(cell: np.ndarray) -> np.ndarray:
+        """How short the cell is along the axis of the division; about 0 for a disc."""
+        return np.log(scene.within_shape(cell, axis) * size[cell] / 4 + 0.1)
+
+    return Features.of(
+        {
+            "area_balance": balance(AREA),
+            **look_columns("{}_asymmetry", log_ratio(np.abs(look[one] - look[other]))),
+            **look_columns(
+                "{}_asymmetry_soon", log_ratio(np.abs(look[one_soon] - look[other_soon]))
+            ),
+            "light_balance": balance(AREA, CONTRAST) * scene.cells.has_intensity,
+            "separation": np.arcsinh(2 * length(apart) / size[mother]),
+            "separation_soon": np.arcsinh(2 * length(apart_soon) / size[mother]),
+            "off_centre_by_size": np.arcsinh(4 * off_centre / size[mother]),
+            "off_centre_in_steps": np.arcsinh(off_centre / scene.motion.step),
+            "off_centre_by_separation": np.arcsinh(2 * off_centre / (length(apart) + 1e-6)),
+            "mother_flatness": flatness(mother),
+            "daughter_flatness": (flatness(one) + flatness(other)) / 2,
+            "shape_asymmetry": scene.shape_difference(one, other),
+        }
+    )

@@ -6,13 +6,16 @@ none, and *dead* once it has been lost for more than `max_gap` frames.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ctc.regions import Regions
 from ctc.track.choice import assign, probabilities
+from ctc.track.features import Features
 from ctc.track.kalman import Filters
-from ctc.track.pairs import DISTANCE, LAPSE, Pairs, Scene, candidate_pairs
+from ctc.track.pairs import Pairs, candidate_pairs
+from ctc.track.scene import Scene
 
 SURE = 0.98  # a link that is less probable than this is left to level 2
 NEIGHBOURS = 4  # and so are the links of this many cells around a new or lost track
@@ -22,10 +25,22 @@ NEIGHBOURS = 4  # and so are the links of this many cells around a new or lost t
 class Tracklets:
     """Chains of sure links, and the candidates for joining them."""
 
-    previous: np.ndarray  # each detection's assigned predecessor, or -1
+    previous: np.ndarray  # each detection's assigned predecessor, sure or not, or -1
     probability: np.ndarray  # of that link
     sure: np.ndarray
-    open_pairs: list[Pairs]  # their last feature is the probability that level 1 gave them
+    open_pairs: list[Pairs]  # frame by frame
+
+    @cached_property
+    def following(self) -> np.ndarray:
+        """Each detection's assigned successor, or -1."""
+        linked = np.flatnonzero(self.previous >= 0)
+        following = np.full(len(self.previous), -1)
+        following[self.previous[linked]] = linked
+        return following
+
+    @property
+    def sure_previous(self) -> np.ndarray:
+        return np.where(self.sure, self.previous, -1)
 
 
 def link_frames(
@@ -33,49 +48,60 @@ def link_frames(
 ) -> Tracklets:
     cells = scene.cells
     filters = Filters(scene.position, scene.motion.jitter, max_gap + 1)
-    result = Tracklets(
-        np.full(len(cells), -1), np.zeros(len(cells)), np.zeros(len(cells), bool), []
+    tracklets = Tracklets(
+        previous=np.full(len(cells), -1),
+        probability=np.zeros(len(cells)),
+        sure=np.zeros(len(cells), bool),
+        open_pairs=[],
     )
     live, live_masks = np.zeros(0, int), None
     for frame, new in enumerate(masks):
         linked = np.zeros(0, int)
         if live_masks and new:
             pairs = candidate_pairs(scene, filters, live, live_masks, frame, new)
-            chosen = _assign_frame(pairs, score(pairs), result)
+            chosen = _assign_frame(pairs, score(pairs), tracklets)
             linked = pairs.source[chosen]
             filters.update(linked, frame - cells.frame[linked], pairs.target[chosen])
         lost = ~np.isin(live, linked) & (frame - cells.frame[live] <= max_gap)
         live = np.append(live[lost], cells.of_frame(frame))
         live_masks = live_masks.select(lost) + new if live_masks else new
-    return result
+    return tracklets
 
 
-def _assign_frame(pairs: Pairs, scores: np.ndarray, result: Tracklets) -> np.ndarray:
+def _assign_frame(pairs: Pairs, scores: np.ndarray, tracklets: Tracklets) -> np.ndarray:
+    """Adds one frame's links and open pairs to `tracklets`, and gives the rows of the links."""
+    source, target, features = pairs
     chance = probabilities(pairs.hypotheses, scores)
     chosen = assign(pairs.hypotheses, chance - 0.5)
-    result.previous[pairs.target[chosen]] = pairs.source[chosen]
-    result.probability[pairs.target[chosen]] = chance[chosen]
+    sure = chosen[(chance[chosen] > SURE) & _undisputed(pairs, chosen)]
+    tracklets.previous[target[chosen]] = source[chosen]
+    tracklets.probability[target[chosen]] = chance[chosen]
+    tracklets.sure[target[sure]] = True
 
-    # A new track may be a neighbour's daughter, and a lost one may own a neighbour's detection.
-    adjacent, distance = pairs.features[:, LAPSE] == 0, pairs.features[:, DISTANCE]
-    new = np.flatnonzero(adjacent & ~np.isin(pairs.target, pairs.target[chosen]))
-    lost = np.flatnonzero(adjacent & ~np.isin(pairs.source, pairs.source[chosen]))
-    mothers = pairs.source[new[_rank(pairs.target[new], distance[new]) < NEIGHBOURS]]
-    heirs = pairs.target[lost[_rank(pairs.source[lost], distance[lost]) < NEIGHBOURS]]
-    sure = chosen[adjacent[chosen] & (chance[chosen] > SURE)]
-    sure = sure[~np.isin(pairs.source[sure], mothers) & ~np.isin(pairs.target[sure], heirs)]
-    result.sure[pairs.target[sure]] = True
-
-    still_open = ~np.isin(pairs.source, pairs.source[sure]) & ~result.sure[pairs.target]
-    source, target, features = pairs.take(still_open)
-    features = np.column_stack([features, chance[still_open].astype(np.float32)])
-    result.open_pairs.append(Pairs(source, target, features))
+    features = Features.side_by_side(features, Features.of({"level1_probability": chance}))
+    still_open = ~np.isin(source, source[sure]) & ~tracklets.sure[target]
+    tracklets.open_pairs.append(Pairs(source, target, features).take(still_open))
     return chosen
 
 
-def _rank(group: np.ndarray, value: np.ndarray) -> np.ndarray:
-    """Each value's place within its group, from 0."""
+def _undisputed(pairs: Pairs, chosen: np.ndarray) -> np.ndarray:
+    """Which chosen links skip no frame, and have no new or lost track beside them.
+
+    A new track may be a neighbour's daughter, and a lost one may own a neighbour's detection.
+    """
+    source, target, features = pairs
+    adjacent, distance = features["log_gap"] == 0, features["move_in_radii"]
+    to_new = np.flatnonzero(adjacent & ~np.isin(target, target[chosen]))
+    from_lost = np.flatnonzero(adjacent & ~np.isin(source, source[chosen]))
+    mothers = source[to_new[rank_in_group(target[to_new], distance[to_new]) < NEIGHBOURS]]
+    heirs = target[from_lost[rank_in_group(source[from_lost], distance[from_lost]) < NEIGHBOURS]]
+    return adjacent[chosen] & ~np.isin(source[chosen], mothers) & ~np.isin(target[chosen], heirs)
+
+
+def rank_in_group(group: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """Each value's place within its group, from 0 for the smallest."""
     order = np.lexsort((value, group))
+    group_start = np.searchsorted(group[order], group[order])
     rank = np.empty(len(order), int)
-    rank[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    rank[order] = np.arange(len(order)) - group_start
     return rank

@@ -10,16 +10,15 @@ import numpy as np
 
 from ctc.track.choice import Hypotheses, pack, probabilities
 from ctc.track.costs import Costs
-from ctc.track.history import Options, options_of
+from ctc.track.history import options_in_batches
 from ctc.track.level1 import Tracklets
-from ctc.track.pairs import Pairs, Scene
+from ctc.track.scene import Scene
 
-FRAMES_AT_ONCE = 16  # bounds the memory that features take; the decision is still global
-HOPELESS = -8.0
+HOPELESS = -8.0  # hypotheses that score less are dropped
 WORTH_A_TRY = 0.3  # a missing link costs more than a wrong one
 # On held-out real lineages, about this share of the surest divisions, and of all bridges, is right.
 DIVISION_TRUST, GAP_TRUST = 0.95, 0.9
-FALSE_SCORE = 0.5
+FALSE_SCORE = 0.5  # of the hypothesis that a brief tracklet is no cell
 MIN_MOVIE = 8  # frames: in a shorter movie no track is too short
 
 
@@ -32,37 +31,33 @@ class Links:
     false: np.ndarray
 
 
-def open_options(scene: Scene, tracklets: Tracklets, first: int, count: int) -> Options:
-    columns = zip(*tracklets.open_pairs[first : first + count], strict=True)
-    return options_of(scene, Pairs(*map(np.concatenate, columns)), tracklets.previous)
-
-
 def link_tracklets(scene: Scene, tracklets: Tracklets, costs: Costs, find_false: bool) -> Links:
-    suspects = _suspects(scene, tracklets)
-    suspects = suspects.take(np.full(len(suspects.source), find_false))
-    parts = [(*suspects, np.full(len(suspects.source), FALSE_SCORE))]
-    for first in range(0, len(tracklets.open_pairs), FRAMES_AT_ONCE):
-        options = open_options(scene, tracklets, first, FRAMES_AT_ONCE)
-        scores = costs.level2(options)
-        parts.append((*options.hypotheses.take(scores > HOPELESS), scores[scores > HOPELESS]))
-    *columns, scores = map(np.concatenate, zip(*parts, strict=True))
-    hypotheses = Hypotheses(*columns)
-    chance = probabilities(hypotheses, scores)
-    chosen = pack(hypotheses, (chance - WORTH_A_TRY) * (1 + (hypotheses.sister >= 0)))
-    deemed_false, joined = np.split(chosen, [np.searchsorted(chosen, len(suspects.source))])
+    none = np.zeros(0, int)
+    suspects = _suspects(scene, tracklets) if find_false else Hypotheses.links(none, none)
+    parts, scores = [suspects], [np.full(len(suspects.source), FALSE_SCORE)]
+    for options in options_in_batches(scene, tracklets):
+        score = costs.level2(options)
+        parts.append(options.hypotheses.take(score > HOPELESS))
+        scores.append(score[score > HOPELESS])
+    hypotheses = Hypotheses.joined(parts)
+    chance = probabilities(hypotheses, np.concatenate(scores))
+    links_made = np.where(hypotheses.sister >= 0, 2, 1)
+    chosen = pack(hypotheses, (chance - WORTH_A_TRY) * links_made)
+    is_suspect = chosen < len(suspects.source)
 
-    previous = np.where(tracklets.sure, tracklets.previous, -1)
+    false = np.zeros(len(scene.cells), bool)
+    end, start, _ = hypotheses.take(chosen[is_suspect])
+    false[end] = false[start] = True
+
+    previous = tracklets.sure_previous
     confidence = np.where(tracklets.sure, tracklets.probability, np.nan)
-    source, target, sister = hypotheses.take(joined)
-    bridges = scene.cells.frame[target] - scene.cells.frame[source] > 1
-    trust = (
-        chance[joined] * np.where(sister >= 0, DIVISION_TRUST, 1) * np.where(bridges, GAP_TRUST, 1)
-    )
-    for start in (target, sister):
-        previous[start[start >= 0]] = source[start >= 0]
-        confidence[start[start >= 0]] = trust[start >= 0]
-    false = np.zeros(len(previous), bool)
-    false[hypotheses.source[deemed_false]] = false[hypotheses.target[deemed_false]] = True
+    source, target, sister = hypotheses.take(chosen[~is_suspect])
+    divides, bridges = sister >= 0, scene.cells.frame[target] - scene.cells.frame[source] > 1
+    trust = chance[chosen[~is_suspect]]
+    trust[divides] *= DIVISION_TRUST
+    trust[bridges] *= GAP_TRUST
+    previous[target], confidence[target] = source, trust
+    previous[sister[divides]], confidence[sister[divides]] = source[divides], trust[divides]
     return Links(previous, confidence, false)
 
 
@@ -71,10 +66,12 @@ def _suspects(scene: Scene, tracklets: Tracklets) -> Hypotheses:
 
     At the movie's first and last frames and at its edges, a real cell is seen as briefly.
     """
-    cells, previous = scene.cells, np.where(tracklets.sure, tracklets.previous, -1)
+    cells, previous = scene.cells, tracklets.sure_previous
     end = np.setdiff1d(np.arange(len(cells)), previous)
     start = np.where(previous[end] >= 0, previous[end], end)
-    last = len(scene.motion.drift) - 1
-    suspect = (previous[start] < 0) & (cells.frame[start] > 0) & (cells.frame[end] < last)
-    suspect &= (cells.margin[end] > 2 * scene.motion.diameter) & (last >= MIN_MOVIE)
-    return Hypotheses(end, start, np.full(len(end), -1)).take(suspect)
+    last_frame = len(scene.motion.drift) - 1
+    brief = previous[start] < 0
+    mid_movie = (cells.frame[start] > 0) & (cells.frame[end] < last_frame)
+    mid_field = cells.margin[end] > 2 * scene.motion.diameter
+    suspect = brief & mid_movie & mid_field & (last_frame >= MIN_MOVIE)
+    return Hypotheses.links(end, start).take(suspect)

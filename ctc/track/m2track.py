@@ -15,8 +15,8 @@ from ctc.track.gaps import close_gaps
 from ctc.track.level1 import link_frames
 from ctc.track.level2 import link_tracklets
 from ctc.track.motion import estimate_motion
-from ctc.track.pairs import Scene
 from ctc.track.rejoin import rejoin_pieces
+from ctc.track.scene import Scene
 from ctc.tracking import Tracking
 
 
@@ -48,8 +48,7 @@ def track(
     if "rejoin" in settings.repairs:
         rejoin_pieces(draft)
     draft.remove(np.flatnonzero(links.false))
-    if {"fill", "split"} & set(settings.repairs):
-        close_gaps(
-            draft, "fill" in settings.repairs, "split" in settings.repairs, border, keep_empty
-        )
+    fill, split = "fill" in settings.repairs, "split" in settings.repairs
+    if fill or split:
+        close_gaps(draft, fill, split, border, keep_empty)
     return draft.tracking()

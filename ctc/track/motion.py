@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from ctc.recipe import TrackSettings
 from ctc.regions import diameter
 from ctc.track.detections import AREA, Detections
-from ctc.track.drift import stage_step
+from ctc.track.stage import stage_step
 
 MAX_STEP = 5  # diameters: cells that seem to jump further are different cells
 

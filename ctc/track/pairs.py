@@ -3,121 +3,117 @@
 Features are ratios of lengths, areas and intensities, so they mean the same at any scale.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ctc.regions import Regions, diameter, overlaps
+from ctc.keys import pack_keys, unpack_keys
+from ctc.regions import Overlaps, Regions, overlaps
 from ctc.track.choice import Hypotheses
-from ctc.track.detections import AREA, Detections
+from ctc.track.features import Features, log_ratio, look_columns
 from ctc.track.kalman import Filters
-from ctc.track.motion import Motion
+from ctc.track.scene import Scene, length
 
 NEAREST = 4  # candidates per track, and per detection
-IOU, LAPSE, DISTANCE = range(3)  # the columns that rules, and not only the model, read
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A movie's detections, with the stage's drift taken out of their positions."""
-
-    cells: Detections
-    motion: Motion
-    voxel: np.ndarray
-
-    @cached_property
-    def position(self) -> np.ndarray:
-        return self.cells.centre - self.motion.drift[self.cells.frame]
-
-    @cached_property
-    def size(self) -> np.ndarray:
-        return diameter(np.exp(self.cells.look[:, AREA]), len(self.voxel))
-
-    @cached_property
-    def look(self) -> np.ndarray:
-        """Against the movie's typical cell."""
-        return self.cells.look - np.median(self.cells.look, axis=0)
-
-    def within_shape(self, cell: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        """The length of `offset` in standard deviations of the cell's own pixels."""
-        return np.sqrt(np.einsum("ni,nij,nj->n", offset, self.cells.inverse_spread[cell], offset))
-
-    def shape_difference(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """In elongation and direction, whatever the size."""
-        a, b = (self.cells.spread[c] / (self.size[c] ** 2)[:, None, None] for c in (one, other))
-        return np.arcsinh(40 * np.sqrt(((a - b) ** 2).sum(axis=(1, 2))))
 
 
 class Pairs(NamedTuple):
+    """Candidate links, from one detection to a later one."""
+
     source: np.ndarray
     target: np.ndarray
-    features: np.ndarray
+    features: Features
 
-    def take(self, rows: np.ndarray) -> "Pairs":
-        return Pairs(*(column[rows] for column in self))
+    @classmethod
+    def joined(cls, parts: list["Pairs"]) -> "Pairs":
+        sources, targets, features = zip(*parts, strict=True)
+        values = np.concatenate([each.values for each in features])
+        return cls(
+            np.concatenate(sources), np.concatenate(targets), Features(features[0].names, values)
+        )
+
+    def take(self, rows: np.ndarray | slice) -> "Pairs":
+        return Pairs(self.source[rows], self.target[rows], self.features.take(rows))
 
     @property
     def hypotheses(self) -> Hypotheses:
-        return Hypotheses(self.source, self.target, np.full(len(self.source), -1))
-
-
-def length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ni,ni->n", vectors, vectors))
+        return Hypotheses.links(self.source, self.target)
 
 
 def candidate_pairs(
     scene: Scene, filters: Filters, tracks: np.ndarray, masks: Regions, frame: int, new: Regions
 ) -> Pairs:
-    """`tracks` are the latest detections of the live tracks, and `masks` their regions."""
+    """`tracks` are the latest detections of the live tracks, and `masks` their regions.
+
+    `new` has the regions of `frame`. The pairs are sorted by source, in the order of `tracks`.
+    """
     cells, motion, position = scene.cells, scene.motion, scene.position
     found, lapses = cells.of_frame(frame), frame - cells.frame[tracks]
-    expected = filters.predict(tracks, lapses)
+    predicted = filters.predict(tracks, lapses)
     stage = motion.drift[frame] - motion.drift[cells.frame[tracks]]
     at_rest = overlaps(masks.moved(stage / scene.voxel), new)
-    ahead = overlaps(masks.moved((stage + expected - position[tracks]) / scene.voxel), new)
+    ahead = overlaps(masks.moved((stage + predicted - position[tracks]) / scene.voxel), new)
 
-    tree, gate = KDTree(position[found]), motion.gate
-    keys = [_nearest(tree, start, gate) for start in (expected, position[tracks])]
-    back = _nearest(KDTree(position[tracks]), position[found], gate)
-    # A cell far larger than the rest can overlap itself beyond the gate.
-    large = 3 * at_rest.pixels > np.minimum(masks.areas[at_rest.first], new.areas[at_rest.second])
-    large &= scene.size[tracks[at_rest.first]] > 2 * motion.diameter
-    keys += [back[::-1], (at_rest.first[large], at_rest.second[large])]
-    key = np.unique(np.concatenate([i * len(found) + j for i, j in keys]))
-    i, j = np.divmod(key, len(found))
-    a, b, lapse = tracks[i], found[j], lapses[i]
+    near = _in_gate(scene, tracks, predicted, found)
+    touching = _linkable_by_overlap(scene, tracks, masks, new, at_rest)
+    i, j = unpack_keys(np.union1d(near, touching))  # indices into `tracks` and `found`
+    source, target, lapse = tracks[i], found[j], lapses[i]
 
-    shared, shared_ahead = (
-        _values_at(key, each.first * len(found) + each.second, each.pixels)
-        for each in (at_rest, ahead)
-    )
-    moved, reach = position[b] - position[a], motion.step * np.sqrt(lapse)
-    features = [
-        shared_ahead / (masks.areas[i] + new.areas[j] - shared_ahead),
-        np.log(lapse),
-        np.arcsinh(2 * length(moved) / scene.size[a]),
-        np.arcsinh(length(moved) / reach),
-        np.arcsinh(length(position[b] - expected[i]) / reach),
-        np.arcsinh(scene.within_shape(a, moved)),
-        np.arcsinh(scene.within_shape(b, moved)),
-        np.arcsinh(length(filters.velocity[a]) / motion.step),
-        np.minimum(filters.updates[a], 3) / 3,
-        shared / masks.areas[i],
-        shared / new.areas[j],
-        (np.bincount(at_rest.first, at_rest.pixels, len(masks))[i] - shared) / masks.areas[i],
-        (np.bincount(at_rest.second, at_rest.pixels, len(new))[j] - shared) / new.areas[j],
-        scene.shape_difference(a, b),
-        np.arcsinh(4 * (scene.look[b] - scene.look[a])),
-        scene.look[a],
-        np.minimum(cells.margin[a] / (motion.diameter + motion.step), 3),
-        np.minimum(cells.margin[b] / (motion.diameter + motion.step), 3),
-        np.full(len(a), np.log(motion.step / motion.diameter)),
-        np.full(len(a), cells.has_intensity),
-    ]
-    return Pairs(a, b, np.column_stack(features).astype(np.float32))
+    source_area, target_area = masks.areas[i], new.areas[j]
+    shared, shared_ahead = at_rest.between(i, j), ahead.between(i, j)
+    source_covered = np.bincount(at_rest.first, at_rest.pixels, len(masks))[i]
+    target_covered = np.bincount(at_rest.second, at_rest.pixels, len(new))[j]
+    moved = position[target] - position[source]
+    usual_move = motion.step * np.sqrt(lapse)
+    edge_zone = motion.diameter + motion.step
+    features = {
+        "predicted_iou": shared_ahead / (source_area + target_area - shared_ahead),
+        "log_gap": np.log(lapse),
+        "move_in_radii": np.arcsinh(2 * length(moved) / cells.size[source]),
+        "move_in_steps": np.arcsinh(length(moved) / usual_move),
+        "prediction_error": np.arcsinh(length(position[target] - predicted[i]) / usual_move),
+        "move_within_source": np.arcsinh(scene.within_shape(source, moved)),
+        "move_within_target": np.arcsinh(scene.within_shape(target, moved)),
+        "source_speed": np.arcsinh(length(filters.velocity[source]) / motion.step),
+        "filter_maturity": np.minimum(filters.updates[source], 3) / 3,
+        "source_share_in_target": shared / source_area,
+        "target_share_in_source": shared / target_area,
+        "source_share_in_others": (source_covered - shared) / source_area,
+        "target_share_in_others": (target_covered - shared) / target_area,
+        "shape_change": scene.shape_difference(source, target),
+        **look_columns("{}_change", log_ratio(scene.look[target] - scene.look[source])),
+        **look_columns("source_{}", scene.look[source]),
+        "source_margin": np.minimum(cells.margin[source] / edge_zone, 3),
+        "target_margin": np.minimum(cells.margin[target] / edge_zone, 3),
+        "movie_speed": np.full(len(source), np.log(motion.step / motion.diameter)),
+        "has_intensity": np.full(len(source), cells.has_intensity),
+    }
+    return Pairs(source, target, Features.of(features))
+
+
+def _in_gate(
+    scene: Scene, tracks: np.ndarray, predicted: np.ndarray, found: np.ndarray
+) -> np.ndarray:
+    """The detections nearest to each track or its prediction, and the tracks nearest to each.
+
+    The pairs are packed indices into `tracks` and `found`.
+    """
+    last_seen, now, gate = scene.position[tracks], scene.position[found], scene.motion.gate
+    detections = KDTree(now)
+    forward = [pack_keys(*_nearest(detections, start, gate)) for start in (predicted, last_seen)]
+    detection, track = _nearest(KDTree(last_seen), now, gate)
+    return np.concatenate([*forward, pack_keys(track, detection)])
+
+
+def _linkable_by_overlap(
+    scene: Scene, tracks: np.ndarray, masks: Regions, new: Regions, shared: Overlaps
+) -> np.ndarray:
+    """A cell far larger than the rest can overlap itself beyond the gate."""
+    track, detection, pixels = shared
+    much = 3 * pixels > np.minimum(masks.areas[track], new.areas[detection])
+    large = scene.cells.size[tracks[track]] > 2 * scene.motion.diameter
+    return pack_keys(track, detection)[much & large]
 
 
 def _nearest(tree: KDTree, points: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray]:
@@ -125,8 +121,3 @@ def _nearest(tree: KDTree, points: np.ndarray, gate: float) -> tuple[np.ndarray,
     nearest = tree.query(points, NEAREST, distance_upper_bound=gate)[1]
     inside = nearest < tree.n
     return np.nonzero(inside)[0], nearest[inside]
-
-
-def _values_at(wanted: np.ndarray, keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    index = np.searchsorted(keys, wanted)
-    return np.append(values, 0)[index] * (np.append(keys, -1)[index] == wanted)

@@ -26,7 +26,7 @@ def _rest_of(draft: Draft, pieces: list[int]) -> dict[int, int]:
     before = _host(draft, pieces[-1], first - 1) if first else -1
     if before < 0 or draft.scene.look[before, AREA] > np.log(MAX_WHOLE):
         return {}
-    track = [_host(draft, pieces[0], last + 1)]
+    track = [_host(draft, pieces[0], last + 1)]  # followed back to before the pieces
     while track[-1] >= 0 and draft.frame[track[-1]] >= first:
         track.append(draft.previous[track[-1]])
     return {draft.frame[cell]: cell for cell in track} if track[-1] == before else {}
@@ -34,5 +34,5 @@ def _rest_of(draft: Draft, pieces: list[int]) -> dict[int, int]:
 
 def _host(draft: Draft, cell: int, frame: int) -> int:
     """The detection in `frame` that covers most of where the cell is, or -1."""
-    host = hosts(draft.region(cell, frame), draft.masks[frame])[0][0]
+    (host,), _ = hosts(draft.region(cell, frame), draft.masks[frame])
     return int(draft.cells_in(frame)[host]) if host >= 0 else -1

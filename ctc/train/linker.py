@@ -1,12 +1,12 @@
 """Fits the linker on annotated sequences, and on simulated movies for what they lack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.numpy import save
 
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.files import numbered_files
@@ -18,20 +18,33 @@ from ctc.regions import Regions
 from ctc.rules import lineage_faults, refuse
 from ctc.simulation.movie import simulate
 from ctc.track.costs import LearnedCosts
-from ctc.train.faults import with_faults
+from ctc.track.linker_file import linker_bytes
 from ctc.train.linker_examples import Clip, Lesson
 from ctc.train.linker_fit import fit_perceptrons
+from ctc.train.linker_mask_errors import with_errors
 
-# Every nth frame, the first one, the rate of added faults, and whether the images are shown.
+MIN_FRAMES = 8
+STEPS_PER_SIMULATED_CLIP = 8
+
+
+class View(NamedTuple):
+    """One way to show a movie to the linker."""
+
+    every: int = 1  # nth frame
+    first: int = 0
+    error_rate: float = 0
+    with_images: bool = False
+
+
 VIEWS = [
-    (1, 0, 0.0, True),
-    (1, 0, 0.0, False),
-    (1, 0, 0.01, True),
-    (1, 0, 0.005, False),
-    (2, 0, 0.0, False),
-    (2, 1, 0.005, True),
-    (3, 0, 0.0, True),
-    (3, 1, 0.0, False),
+    View(with_images=True),
+    View(),
+    View(error_rate=0.01, with_images=True),
+    View(error_rate=0.005),
+    View(every=2),
+    View(every=2, first=1, error_rate=0.005, with_images=True),
+    View(every=3, with_images=True),
+    View(every=3, first=1),
 ]
 
 
@@ -41,25 +54,31 @@ class AnnotatedMovie:
     masks: list[Regions]
     markers: list[Regions]
     lineage: Lineage
+    spacing: tuple[float, float, float] | None = None  # of a voxel, along z, y and x
 
-    def clip(self, view: tuple[int, int, float, bool], rng: np.random.Generator) -> Clip:
-        stride, first, rate, with_images = view
-        shown = list(range(first, len(self.masks), stride))
-        masks = with_faults([self.masks[t] for t in shown], rate, rng)
-        images = (self._image(t) if with_images else None for t in shown)
-        return Clip(shown, masks, images, self.markers, self.lineage)
+    def clip(self, view: View, rng: np.random.Generator) -> Clip:
+        shown = list(range(view.first, len(self.masks), view.every))
+        masks = with_errors([self.masks[t] for t in shown], view.error_rate, rng)
+        images = (self._image(t) if view.with_images else None for t in shown)
+        return Clip(shown, masks, images, self.markers, self.lineage, self.spacing)
 
     def _image(self, t: int) -> np.ndarray:
         return read_frame(self.frames[t]) if isinstance(self.frames, list) else self.frames[t]
 
 
-def annotated_movie(sequence: Path, silver: bool = True) -> AnnotatedMovie | None:
-    """None without a gold lineage. The masks are `_ERR_SEG`, else `silver`, else the markers."""
-    folder = sequence.with_name(f"{sequence.name}_GT")
-    truth, frames = truth_folder(folder) if folder.is_dir() else None, numbered_files(sequence)
-    if not truth or not truth.lineage or [*truth.masks] != [*frames] or len(frames) < 8:
+def annotated_movie(
+    sequence: Path, silver: bool = True, spacing: tuple[float, float, float] | None = None
+) -> AnnotatedMovie | None:
+    """None without a gold lineage.
+
+    The masks are `_ERR_SEG` or the silver ones, if `silver` allows them, and else the markers.
+    `spacing` is the one that the sequence would be tracked with.
+    """
+    folder, frames = sequence.with_name(f"{sequence.name}_GT"), numbered_files(sequence)
+    truth = truth_folder(folder) if folder.is_dir() else None
+    if not truth or not truth.lineage or [*truth.masks] != [*frames] or len(frames) < MIN_FRAMES:
         return None
-    masks = markers = [Regions.of(image.read()) for image in truth.masks.values()]
+    markers = [Regions.of(image.read()) for image in truth.masks.values()]
     nodes = nodes_of((t, regions.labels) for t, regions in enumerate(markers))
     names = [image.name for image in truth.masks.values()]
     refuse(
@@ -69,25 +88,32 @@ def annotated_movie(sequence: Path, silver: bool = True) -> AnnotatedMovie | Non
             )
         ]
     )
-    for part, prefix in [("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg")] * silver:
-        source = Path(f"{sequence}{part}")
-        if source.is_dir() and [*(files := numbered_files(source, prefix))] == [*frames]:
-            masks = [Regions.of(read_mask(path)) for path in files.values()]
-            break
-    return AnnotatedMovie([*frames.values()], masks, markers, truth.lineage)
+    masks = _full_masks(sequence, [*frames]) if silver else None
+    return AnnotatedMovie([*frames.values()], masks or markers, markers, truth.lineage, spacing)
+
+
+def _full_masks(sequence: Path, frames: list[int]) -> list[Regions] | None:
+    """The first set of masks beside the sequence that has every frame."""
+    for suffix, prefix in [("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg")]:
+        folder = Path(f"{sequence}{suffix}")
+        files = numbered_files(folder, prefix) if folder.is_dir() else {}
+        if [*files] == frames:
+            return [Regions.of(read_mask(path)) for path in files.values()]
+    return None
 
 
 def simulated_clips(count: int, rng: np.random.Generator) -> Iterator[Clip]:
     """From still to fast and from two cells to crowds, in 2D and 3D."""
     for _ in range(count):
-        shape = (24, 72, 72) if rng.random() < 0.12 else (int(rng.choice([96, 160, 224])),) * 2
+        is_volume = rng.random() < 0.12
+        side = 72 if is_volume else int(rng.choice([96, 160, 224]))
         speed = float(np.exp(rng.uniform(np.log(0.005), np.log(1.5))))
-        size = rng.uniform(8, 12) if len(shape) == 3 or speed > 0.4 else rng.uniform(10, 22)
-        room = (shape[-1] / size / (1 + 3 * speed)) ** 2
+        size = rng.uniform(8, 12) if is_volume or speed > 0.4 else rng.uniform(10, 22)
+        room = (side / size / (1 + 3 * speed)) ** 2  # cells: fast ones need more each
         movie = simulate(
-            int(rng.integers(6, 30)),
-            shape,
-            max(2, round(room * rng.uniform(0.02, 0.3))),
+            frames=int(rng.integers(6, 30)),
+            shape=(24, side, side) if is_volume else (side, side),
+            cells=max(2, round(room * rng.uniform(0.02, 0.3))),
             diameter=size,
             speed=speed,
             cycle=float(rng.choice([15, 30, 60, 1000])),
@@ -95,7 +121,7 @@ def simulated_clips(count: int, rng: np.random.Generator) -> Iterator[Clip]:
             seed=int(rng.integers(2**31)),
         )
         masks = [Regions.of(mask) for mask in movie.masks]
-        view = (1, 0, float(rng.choice([0, 0.03, 0.08])), rng.random() < 0.5)
+        view = View(error_rate=float(rng.choice([0, 0.03, 0.08])), with_images=rng.random() < 0.5)
         yield AnnotatedMovie(movie.frames, masks, masks, movie.lineage).clip(view, rng)
 
 
@@ -105,10 +131,10 @@ def fit_linker(
     """The weights file. Level 2 is fitted on what the fitted level 1 leaves open."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    clips = [[movie.clip(view, rng) for view in VIEWS] for movie in movies]
-    groups = progress(
-        [*clips, simulated_clips(steps // 8, rng)], "reading lineages", len(clips) + 1, "movie"
-    )
+    # A group of clips for each movie, and one for all the simulated ones.
+    clips: list[Iterable[Clip]] = [[movie.clip(view, rng) for view in VIEWS] for movie in movies]
+    clips.append(simulated_clips(steps // STEPS_PER_SIMULATED_CLIP, rng))
+    groups = progress(clips, "reading lineages", len(clips), "movie")
     lessons = [[Lesson(clip) for clip in group] for group in groups]
     before = start.arrays if start else {}
     level1 = [[p for lesson in group for p in lesson.level1_problems()] for group in lessons]
@@ -116,4 +142,4 @@ def fit_linker(
     costs = LearnedCosts(arrays)
     level2 = [[p for lesson in group for p in lesson.level2_problems(costs)] for group in lessons]
     arrays |= fit_perceptrons(["link", "division"], level2, before, steps, rng)
-    return save(arrays | {"version": np.ones(1, np.int32)})
+    return linker_bytes(arrays)

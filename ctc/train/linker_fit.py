@@ -8,13 +8,15 @@ from torch import Tensor, nn
 
 from ctc.progress import progress
 from ctc.track.choice import MAX_SCORE, odds
-from ctc.track.costs import LAYERS, standardised
+from ctc.track.costs import standardised
+from ctc.track.linker_file import LAYERS
 from ctc.train.linker_examples import Problem
 
 WIDTH = {"step": 32, "link": 64, "division": 64}
 FEATURE_NOISE, DROPOUT, WEIGHT_DECAY = 0.3, 0.1, 0.1
 SCORE_DECAY = 1e-4  # keeps scores clear of the clamp, where nothing is learned
 BATCH = 4  # problems
+SAMPLE = 200  # problems, from which the features' means and deviations are taken
 
 
 class Perceptron(nn.ModuleList):
@@ -50,39 +52,49 @@ def fit_perceptrons(
     steps: int,
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """A dataset's share of the batches goes with its size to the power 0.4."""
+    """Fits one perceptron for each block of the problems' features, from `start` if given."""
     problems = [problem for dataset in datasets for problem in dataset]
-    sizes = [sum(problem.right.sum() + 1 for problem in dataset) for dataset in datasets]
-    share = np.concatenate(
-        [
-            [(p.right.sum() + 1) / size**0.6 for p in d]
-            for d, size in zip(datasets, sizes, strict=True)
-        ]
-    )
-    sample = [problems[i] for i in rng.choice(len(problems), 200, p=share / share.sum())]
-    networks = nn.ModuleList(
+    chance = _chances(datasets)
+    sample = [problems[i] for i in rng.choice(len(problems), SAMPLE, p=chance)]
+    networks = [
         Perceptron(name, np.concatenate([p.features[block] for p in sample]), start)
         for block, name in enumerate(names)
-    )
+    ]
+    parameters = [each for network in networks for each in network.parameters()]
     rate = 5e-4 if start else 5e-3
-    adam = torch.optim.AdamW(networks.parameters(), rate, weight_decay=WEIGHT_DECAY)
+    adam = torch.optim.AdamW(parameters, rate, weight_decay=WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(adam, rate, total_steps=steps, pct_start=0.1)
     for _ in progress(range(steps), f"fitting {' and '.join(names)} costs", steps, "step"):
         adam.zero_grad()
-        for index in rng.choice(len(problems), BATCH, p=share / share.sum()):
+        for index in rng.choice(len(problems), BATCH, p=chance):
             problem = problems[index]
             scores = torch.cat([n(f) for n, f in zip(networks, problem.features, strict=True)])
             _loss(problem, scores).backward()
-        nn.utils.clip_grad_norm_(networks.parameters(), 1)
+        nn.utils.clip_grad_norm_(parameters, 1)
         adam.step()
         schedule.step()
-    return {key: array for network in networks for key, array in network.arrays().items()}  # type: ignore[operator]
+    return {key: array for network in networks for key, array in network.arrays().items()}
+
+
+def _chances(datasets: list[list[Problem]]) -> np.ndarray:
+    """How often to draw each problem.
+
+    Within a dataset, that goes with its number of right hypotheses. A dataset's share goes with
+    its own number to the power 0.4, so that the large ones do not drown the small.
+    """
+    shares = []
+    for dataset in datasets:
+        sizes = np.array([problem.right.sum() + 1 for problem in dataset])
+        shares.append(sizes / sizes.sum() ** 0.6)
+    share = np.concatenate(shares)
+    return share / share.sum()
 
 
 def _loss(problem: Problem, scores: Tensor) -> Tensor:
     """The cross-entropy of the probabilities, for each right hypothesis."""
     weight = scores.double().clamp(-MAX_SCORE, MAX_SCORE).exp()
-    logits, right = odds(problem.hypotheses, weight, _total).log(), torch.from_numpy(problem.right)
+    logits = odds(problem.hypotheses, weight, _total).log()
+    right = torch.from_numpy(problem.right)
     entropy = nn.functional.binary_cross_entropy_with_logits(
         logits, right.double(), reduction="sum"
     )
@@ -90,5 +102,6 @@ def _loss(problem: Problem, scores: Tensor) -> Tensor:
 
 
 def _total(index: np.ndarray, values: Tensor, length: int) -> Tensor:
+    """`np.bincount`, with gradients."""
     size = max(length, index.max(initial=-1) + 1)
     return values.new_zeros(size).index_add(0, torch.from_numpy(index), values)

@@ -4,11 +4,9 @@ import json
 import numpy as np
 import pytest
 from filterpy.kalman import KalmanFilter
-from safetensors.numpy import save_file
 
 import ctc
 from ctc.track.choice import Hypotheses, assign, pack, probabilities
-from ctc.track.costs import read_linker
 from ctc.track.kalman import Filters
 from tests.cases import discs, linked, save, shuffled
 
@@ -116,14 +114,6 @@ def test_probabilities_are_exact_without_loops():
     scores, sets = np.array([2.0, 1, 3, 0.5]), compatible_sets(hypotheses)
     weight = np.exp(sets @ scores)
     assert probabilities(hypotheses, scores) == pytest.approx(weight @ sets / weight.sum())
-
-
-def test_bad_linker_weights(tmp_path):
-    with pytest.raises(ctc.InputError, match="not a readable"):
-        read_linker(tmp_path / "w")
-    save_file({"version": np.array([2])}, tmp_path / "w")
-    with pytest.raises(ctc.InputError, match="not version 1"):
-        read_linker(tmp_path / "w")
 
 
 def test_images_must_fit_the_masks(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 import ctc
 from ctc.regions import Regions
-from ctc.train.faults import with_faults
+from ctc.train.linker_mask_errors import with_errors
 from tests.cases import discs, identities, linked, load, photo, save
 
 TRUE = np.array(
@@ -55,7 +55,7 @@ def test_repairs_keep_results_valid_and_lower_the_cost(tmp_path, shape):
     for seed in range(6):
         movie = ctc.simulate(20, shape, 12, diameter=15, cycle=18, seed=seed)
         true = [Regions.of(mask) for mask in movie.masks]
-        faulty = with_faults(true, 0.04, np.random.default_rng(seed))
+        faulty = with_errors(true, 0.04, np.random.default_rng(seed))
         given = [regions.paint(regions.labels.astype(np.uint16)) for regions in faulty]
         for repair in cost:
             masks, tracking = linked(tmp_path, given, repair=repair)

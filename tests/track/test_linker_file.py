@@ -1,0 +1,81 @@
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+import ctc
+from ctc.track.costs import SHIPPED_LINKER, read_linker
+from ctc.track.linker_file import feature_names, linker_bytes
+
+VERSION_1 = Path(__file__).parents[1] / "released/model/linker.safetensors"
+
+
+def shipped_features():
+    with safe_open(SHIPPED_LINKER, "numpy") as file:
+        return file.metadata()["features"]
+
+
+def test_features_have_distinct_names_which_the_shipped_file_holds():
+    lines = shipped_features().splitlines()
+    assert lines[:2] == ["step: predicted_iou", "step: log_gap"]
+    assert len(set(lines)) == sum(map(len, feature_names().values()))
+
+
+def test_the_features_are_still_those_of_version_1():
+    """A file of version 1 names none, so any change to them needs a migration for it."""
+    assert hashlib.sha256(repr(feature_names()).encode()).hexdigest()[:16] == "26ee4ea4fcc384c2"
+
+
+def test_version_1_gives_the_same_links_with_and_without_names(tmp_path):
+    named = tmp_path / "linker.safetensors"
+    named.write_bytes(linker_bytes(read_linker(VERSION_1).arrays))
+    masks = ctc.simulate(10, (100, 100), 10, diameter=12, cycle=10).masks
+    old, new = (ctc.link(masks, weights=file).tracking for file in (VERSION_1, named))
+    assert old.lineage.divisions
+    assert old.lineage == new.lineage
+    np.testing.assert_array_equal(old.confidence, new.confidence)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("step: log_gap", "step: gap", "'step: gap' in place of 'step: log_gap'"),
+        (
+            "predicted_iou\nstep: log_gap",
+            "log_gap\nstep: predicted_iou",
+            "'step: log_gap' in place",
+        ),
+        ("\ndivision: difference.lasting_texture_change", "", "'nothing' in place"),
+    ],
+)
+def test_other_features_are_refused(tmp_path, old, new, message):
+    metadata = {"features": shipped_features().replace(old, new)}
+    save_file(load_file(SHIPPED_LINKER), tmp_path / "w", metadata)
+    with pytest.raises(ctc.InputError, match=message):
+        read_linker(tmp_path / "w")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("version", np.array([3]), "not version 1 or 2"),
+        ("version", None, "not version 1 or 2"),
+        ("version", np.array([2]), "other features"),
+        ("link.1.bias", None, "link weights are incomplete"),
+        ("step.mean", np.zeros(3), "step weights are incomplete"),
+        ("division.2.bias", np.array([np.nan]), "division weights are incomplete"),
+    ],
+)
+def test_damaged_files_are_refused(tmp_path, key, value, message):
+    arrays = load_file(VERSION_1) | {key: value}
+    save_file({key: array for key, array in arrays.items() if array is not None}, tmp_path / "w")
+    with pytest.raises(ctc.InputError, match=message):
+        read_linker(tmp_path / "w")
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(ctc.InputError, match="not a readable"):
+        read_linker(tmp_path / "w")
