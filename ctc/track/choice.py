@@ -84,7 +84,7 @@ def odds(
     second_edge[divides] = sister_edge
 
     # A sum over the others is the total less one's own part; `abs` mends its rounding below 0.
-    rivals: Any = total(first_edge, 0 * weight, count + 1)
+    rivals: Any = total(first_edge, weight - weight, count + 1)  # zeros, of `weight`'s kind
     for _ in range(ROUNDS):
         free = 1 / (1 + rivals)
         claim = weight * free[first_edge] * free[second_edge]

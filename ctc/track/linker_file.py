@@ -82,8 +82,12 @@ def _fits(arrays: dict[str, np.ndarray], perceptron: str, inputs: int) -> bool:
     """Whether the perceptron's arrays are there, finite, and lead from `inputs` to one score."""
     shapes: dict[str, tuple[int, ...]] = {"mean": (inputs,), "deviation": (inputs,)}
     for layer in range(LAYERS):
-        outputs = np.size(arrays.get(f"{perceptron}.{layer}.bias")) if layer < LAYERS - 1 else 1
+        is_last = layer == LAYERS - 1
+        outputs = 1 if is_last else np.size(arrays.get(f"{perceptron}.{layer}.bias", []))
         shapes |= {f"{layer}.weight": (outputs, inputs), f"{layer}.bias": (outputs,)}
         inputs = outputs
-    stored = [(arrays.get(f"{perceptron}.{key}"), shape) for key, shape in shapes.items()]
-    return all(a is not None and a.shape == shape and np.isfinite(a).all() for a, shape in stored)
+    for key, shape in shapes.items():
+        array = arrays.get(f"{perceptron}.{key}")
+        if array is None or array.shape != shape or not np.isfinite(array).all():
+            return False
+    return True
