@@ -18,6 +18,15 @@ class Track(NamedTuple):
     parent: int = 0
 
 
+class Ancestry(NamedTuple):
+    """A track's place in its family. A cell goes by its first label, which it keeps across gaps."""
+
+    cell: int
+    parent: int  # the mother cell, or 0
+    lineage: int  # the first ancestor
+    generation: int
+
+
 @dataclass(frozen=True)
 class Lineage:
     """A track with one child goes on after a gap; one with more has divided."""
@@ -41,17 +50,24 @@ class Lineage:
             children[track.parent].append(track)
         return tuple((t, tuple(children[t.label])) for t in self if len(children[t.label]) > 1)
 
-    def cells(self) -> dict[int, tuple[int, int]]:
-        """Each label's cell and generation. A cell keeps its first label across gaps."""
+    @cached_property
+    def ancestry(self) -> dict[int, Ancestry]:
+        """By label."""
         mothers = {mother.label for mother, _ in self.divisions}
-        found = {0: (0, 0)}
+        found: dict[int, Ancestry] = {}
         for label, _, _, parent in sorted(self, key=lambda track: track.begin):
-            cell, generation = found[parent]
-            found[label] = (
-                (label, generation + 1) if parent in mothers else (cell or label, generation)
-            )
-        del found[0]
+            if not parent:
+                found[label] = Ancestry(cell=label, parent=0, lineage=label, generation=0)
+            elif parent in mothers:
+                mother = found[parent]
+                found[label] = Ancestry(label, mother.cell, mother.lineage, mother.generation + 1)
+            else:  # the same cell, after a gap
+                found[label] = found[parent]
         return found
+
+    def cells(self) -> dict[int, tuple[int, int]]:
+        """Each label's cell and generation."""
+        return {label: (each.cell, each.generation) for label, each in self.ancestry.items()}
 
     def table(self) -> np.ndarray:
         """One row `label, begin, end, parent` per track."""
@@ -66,11 +82,13 @@ def lineage_of_links(frame: np.ndarray, previous: np.ndarray) -> tuple[Lineage, 
     linked = previous >= 0
     successors = np.bincount(previous[linked], minlength=len(frame))
     continues = linked & (successors[previous] == 1) & (frame[previous] == frame - 1)
+    # Each pass doubles how far back a detection points, until that is its track's first.
     first = np.where(continues, previous, np.arange(len(frame)))
     while not np.array_equal(further := first[first], first):
         first = further
     starts, index, lengths = np.unique(first, return_inverse=True, return_counts=True)
     label = index + 1
+    begins = frame[starts]
     parents = np.where(linked[starts], label[previous[starts]], 0)
-    rows = np.column_stack([label[starts], frame[starts], frame[starts] + lengths - 1, parents])
+    rows = np.column_stack([label[starts], begins, begins + lengths - 1, parents])
     return Lineage(rows.tolist()), label

@@ -6,18 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ctc.keys import find_keys, pack_keys, unpack_keys
 from ctc.lineage import Lineage
-from ctc.regions import MAX_LABEL
-
-
-def node_keys(frame: np.ndarray | int, label: np.ndarray | int) -> np.ndarray:
-    """One number for a label in a frame. The keys sort by frame and then by label."""
-    return np.asarray(frame, np.int64) << 32 | label
 
 
 @dataclass(frozen=True)
 class Nodes:
-    """Every cell of every frame, in the order of the keys."""
+    """`keys` are packed from each cell's frame and label, and are sorted."""
 
     keys: np.ndarray
 
@@ -26,32 +21,26 @@ class Nodes:
 
     @cached_property
     def frame(self) -> np.ndarray:
-        return self.keys >> 32
+        return unpack_keys(self.keys)[0]
 
     @cached_property
     def label(self) -> np.ndarray:
-        return self.keys & MAX_LABEL
+        return unpack_keys(self.keys)[1]
 
     def find(self, frame: np.ndarray | int, label: np.ndarray | int) -> np.ndarray:
         """The index of each node, or -1 where there is none."""
-        wanted = node_keys(frame, label)
-        index = np.searchsorted(self.keys, wanted)
-        return np.where(self._padded[index] == wanted, index, -1)
-
-    @cached_property
-    def _padded(self) -> np.ndarray:
-        return np.append(self.keys, -1)
+        return find_keys(self.keys, pack_keys(frame, label))
 
     def previous(self, lineage: Lineage) -> np.ndarray:
         """The node that each follows, along its track or from its parent's last node, or -1."""
         previous = self.find(self.frame - 1, self.label)
         ends = {track.label: track.end for track in lineage}
         children = [(t.begin, t.label, ends[t.parent], t.parent) for t in lineage if t.parent]
-        begin, label, end, parent = np.array(children, np.int64).reshape(-1, 4).T
-        previous[self.find(begin, label)] = self.find(end, parent)
+        begin, label, parent_end, parent = np.array(children, np.int64).reshape(-1, 4).T
+        previous[self.find(begin, label)] = self.find(parent_end, parent)
         return previous
 
 
 def nodes_of(labels_by_frame: Iterable[tuple[int, np.ndarray]]) -> Nodes:
-    keys = [node_keys(frame, labels) for frame, labels in labels_by_frame]
+    keys = [pack_keys(frame, labels) for frame, labels in labels_by_frame]
     return Nodes(np.concatenate([np.zeros(0, np.int64), *keys]))

@@ -1,5 +1,6 @@
 """Gets a dataset from the challenge's site."""
 
+import errno
 import shutil
 import zipfile
 import zlib
@@ -7,7 +8,7 @@ from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from urllib.request import urlopen
 
-from ctc.atomic import scratch_in
+from ctc.atomic import SCRATCH_PREFIX, scratch_for
 from ctc.datasets import BORDERS
 from ctc.errors import InputError
 from ctc.progress import bar, log
@@ -30,24 +31,37 @@ def download(
 
     By default `parent` is the clone that the current folder is in, or else the current folder.
     """
-    if not (
-        known := [each for each in BORDERS if each.lower() == name.lower().removesuffix(".zip")]
-    ):
-        raise InputError(f"{name}: not one of {', '.join(BORDERS)}")
-    target = Path(parent or _where_scripts_look(), "test" * test, known[0])
-    if target.exists() and (target.is_file() or any(target.iterdir())):
+    dataset = _dataset_named(name)
+    top = Path(parent or _where_scripts_look())
+    target = top / "test" / dataset if test else top / dataset
+    if target.exists() and not _is_empty_folder(target):
         raise InputError(f"{target}: is already there; move it away to get a new copy")
     log.warning(CONDITIONS)
-    url = (
-        f"{(site or SITE).rstrip('/')}/{'test' if test else 'training'}-datasets/{target.name}.zip"
-    )
-    beside = next(folder for folder in target.absolute().parents if folder.exists())
-    with scratch_in(beside) as scratch:
-        _fetch(url, archive := Path(scratch, "archive.zip"))
-        _unpack(url, archive, unpacked := Path(scratch, target.name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        unpacked.replace(target)
+    url = f"{(site or SITE).rstrip('/')}/{'test' if test else 'training'}-datasets/{dataset}.zip"
+    real = target.resolve()  # a link may lead to another disk, which is the one with the room
+    existing = next(folder for folder in (real, *real.parents) if folder.exists())
+    with scratch_for(target, existing) as scratch:
+        _fetch(url, archive := scratch / "archive.zip")
+        _unpack(url, archive, unpacked := scratch / dataset)
+        if existing == real:
+            for part in sorted(unpacked.iterdir()):
+                part.rename(real / part.name)
+        else:
+            real.parent.mkdir(parents=True, exist_ok=True)
+            unpacked.rename(real)
     return target
+
+
+def _dataset_named(name: str) -> str:
+    known = {dataset.lower(): dataset for dataset in BORDERS}
+    if dataset := known.get(name.lower().removesuffix(".zip")):
+        return dataset
+    raise InputError(f"{name}: not one of {', '.join(BORDERS)}")
+
+
+def _is_empty_folder(path: Path) -> bool:
+    """What a killed download left does not count."""
+    return path.is_dir() and all(each.name.startswith(SCRATCH_PREFIX) for each in path.iterdir())
 
 
 def _where_scripts_look() -> Path:
@@ -69,6 +83,8 @@ def _fetch(url: str, archive: Path) -> None:
     except InputError:
         raise
     except (OSError, ValueError, HTTPException) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # the disk's fault, not the site's
         raise InputError(f"{url}: the download failed ({error}); nothing was kept") from error
 
 

@@ -14,9 +14,8 @@ from ctc.evaluate.validation import validate
 from ctc.paths import absolute
 from ctc.recipe import recipe_text, with_weights
 from ctc.results.folders import find_results
+from ctc.results.names import TRACK_TABLE, mask_files
 from ctc.results.record import Record, digest, read_record
-from ctc.results.tracks import RESULT_TABLE
-from ctc.results.writing import mask_files
 from ctc.rules import refuse
 from ctc.track.costs import SHIPPED_LINKER
 
@@ -65,7 +64,7 @@ def _entries(result: Path) -> Iterator[Entry]:
             f"{result}: was not made by `ctc run {dataset}/{number}` or `ctc link "
             f"{dataset}/{number}_ERR_SEG`, so no script could make it again"
         )
-    for path in [result / RESULT_TABLE, *mask_files(result)]:
+    for path in [result / TRACK_TABLE, *mask_files(result)]:
         yield f"{dataset}/{result.name}/{path.name}", path
     yield from _model(result, record, name := f"{dataset}-{number}{suffix}")
     words = [record.command, f"../{dataset}/{source}", "-o", f"../{dataset}/{result.name}"]
@@ -88,7 +87,7 @@ def _model(result: Path, record: Record, name: str) -> Iterator[Entry]:
 
 
 def _software() -> Iterator[Entry]:
-    for pattern in ("*.py", "*.onnx"):
+    for pattern in ("*.py", "*.pyi", "*.onnx"):
         yield from (
             (f"SW/ctc/{p.relative_to(PACKAGE).as_posix()}", p) for p in PACKAGE.rglob(pattern)
         )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.evaluate.matching import Matching
+from ctc.keys import take_or
 from ctc.lineage import Lineage, Track
 
 
@@ -21,10 +22,12 @@ def matched_stretches(matching: Matching) -> list[Stretch]:
     """Sorted by result label and then by true label."""
     order = np.argsort(matching.truth.label, kind="stable")
     true = matching.truth.label[order]
-    own = np.append(matching.result.label, 0)[matching.sole_partner[order]]
-    starts = np.flatnonzero(np.diff(true, prepend=0) | np.diff(own, prepend=0))
-    rows = np.column_stack([own[starts], true[starts], np.diff(starts, append=len(true))])
-    return sorted(map(Stretch._make, rows[rows[:, 0] > 0].tolist()))
+    own = take_or(matching.result.label, matching.sole_partner[order], 0)
+    changes = (np.diff(true, prepend=0) != 0) | (np.diff(own, prepend=0) != 0)
+    starts = np.flatnonzero(changes)
+    lengths = np.diff(starts, append=len(true))
+    rows = np.column_stack([own[starts], true[starts], lengths])
+    return sorted(Stretch(*row) for row in rows[own[starts] > 0].tolist())
 
 
 def complete_tracks(stretches: list[Stretch], truth: Lineage, result: Lineage) -> float | None:
@@ -54,7 +57,7 @@ def branching_correctness(
     """BC(i) for each tolerance i: the F1 score of divisions that are at most i frames off."""
     if not truth.divisions:
         return dict.fromkeys(tolerances)
-    labels = np.append(matching.result.label, 0)[matching.sole_partner]
+    labels = take_or(matching.result.label, matching.sole_partner, 0)
 
     def label_at(frame: int, true: Track) -> int:
         node = int(matching.truth.find(frame, true.label))

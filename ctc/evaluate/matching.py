@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctc.keys import take_or
 from ctc.nodes import Nodes, nodes_of
 from ctc.regions import Regions, hosts
 
@@ -16,16 +17,19 @@ class FrameMatch(NamedTuple):
     result_labels: np.ndarray
     partner_labels: np.ndarray  # for each true cell, the result label that matches it, or 0
 
+    def without_unmatched_cells(self) -> "FrameMatch":
+        return self._replace(result_labels=np.intersect1d(self.result_labels, self.partner_labels))
+
 
 def match_frame(frame: int, truth: Regions, result: Regions) -> FrameMatch:
-    partners = np.append(result.labels, 0)[hosts(truth, result)[0]]
+    partners = take_or(result.labels, hosts(truth, result)[0], 0)
     return FrameMatch(frame, truth.labels, result.labels, partners)
 
 
 def jaccard_indices(truth: Regions, result: Regions) -> np.ndarray:
     """One for each true cell, and 0 for one that is not matched."""
     host, shared = hosts(truth, result)
-    return shared / (truth.areas + np.append(result.areas, 0)[host] - shared)
+    return shared / (truth.areas + take_or(result.areas, host, 0) - shared)
 
 
 @dataclass(frozen=True)
@@ -49,4 +53,4 @@ class Matching:
     @cached_property
     def sole_partner(self) -> np.ndarray:
         """`partner`, but -1 where that result node matches other true nodes too."""
-        return np.where(np.append(self.matches, 0)[self.partner] == 1, self.partner, -1)
+        return np.where(take_or(self.matches, self.partner, 0) == 1, self.partner, -1)

@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 
 from ctc.evaluate.aogm import COSTS
-from ctc.evaluate.datasets import Row
+from ctc.evaluate.averages import Row
 from ctc.table import Cell, Table
 
 

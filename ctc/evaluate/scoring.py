@@ -9,9 +9,9 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.evaluate import sources
-from ctc.evaluate.listing import Mistake, list_mistakes
 from ctc.evaluate.matching import FrameMatch, Matching, jaccard_indices, match_frame
 from ctc.evaluate.measures import Measures, measure
+from ctc.evaluate.mistakes import Mistake, list_mistakes
 from ctc.evaluate.sources import Image, OutlineArrays, Source
 from ctc.frames.movie import Frames
 from ctc.frames.tiff import size_text

@@ -13,7 +13,8 @@ from ctc.frames.images import as_mask, read_mask
 from ctc.frames.movie import Frames
 from ctc.lineage import Lineage
 from ctc.results.folders import check_is_result
-from ctc.results.tracks import RESULT_TABLE, TRUTH_TABLE, read_tracks
+from ctc.results.names import MASK_PREFIX, TRACK_TABLE
+from ctc.results.tracks import TRUTH_TABLE, read_tracks
 from ctc.rules import refuse
 
 # Keyed by frame, or by (frame, slice) for one annotated slice of a volume.
@@ -47,7 +48,7 @@ def _folder(folder: Path, prefix: str, table: Path) -> Source:
 
 def result_folder(folder: Path) -> Source:
     check_is_result(folder)
-    return _folder(folder, "mask", folder / RESULT_TABLE)
+    return _folder(folder, MASK_PREFIX, folder / TRACK_TABLE)
 
 
 def truth_folder(folder: Path) -> Source:

@@ -1,6 +1,5 @@
 """Checks a result folder against the challenge's format, and gathers every breach."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.errors import InputError
-from ctc.frames.files import image_files, numbers_in
+from ctc.frames.files import numbers_in
 from ctc.frames.images import as_mask, read_image
 from ctc.frames.movie import open_movie
 from ctc.frames.tiff import size_text
@@ -17,9 +16,10 @@ from ctc.nodes import nodes_of
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions
-from ctc.results.folders import find_results, frames_beside
+from ctc.results.folders import find_results, frames_beside, mask_images
+from ctc.results.names import CHALLENGE_MASK_NAME, TRACK_TABLE
 from ctc.results.record import read_record
-from ctc.results.tracks import RESULT_TABLE, read_tracks
+from ctc.results.tracks import read_tracks
 from ctc.rules import lineage_faults
 
 
@@ -47,7 +47,7 @@ def _faults(folder: Path, images: Path | str | None) -> list[str]:
     count, shape = max(masks, default=0) + 1, None
     if images:
         record = read_record(folder)
-        movie = open_movie(images, *((record.channel, record.axes) if record else ()))
+        movie = open_movie(images, record.channel, record.axes) if record else open_movie(images)
         count, shape = len(movie), movie.shape
     faults += _frame_faults(folder, masks, count)
     shapes = {t: inspection.shape for t, inspection in found.items() if inspection.shape}
@@ -56,7 +56,7 @@ def _faults(folder: Path, images: Path | str | None) -> list[str]:
         if own != shape:
             faults.append(f"{masks[t]}: frame {t} is {size_text(own)}, not {size_text(shape)}")
 
-    table = folder / RESULT_TABLE
+    table = folder / TRACK_TABLE
     if not table.is_file():
         return [*faults, f"{table}: is missing"]
     lineage, unreadable = read_tracks(table)
@@ -69,8 +69,8 @@ def _faults(folder: Path, images: Path | str | None) -> list[str]:
 
 def _mask_files(folder: Path) -> tuple[dict[int, Path], list[str]]:
     by_frame, faults = defaultdict(list), []
-    for path in image_files(folder, "mask"):
-        if not re.fullmatch(r"mask[0-9]{3,9}\.tif", path.name):
+    for path in mask_images(folder):
+        if not CHALLENGE_MASK_NAME.fullmatch(path.name):
             faults.append(f"{path}: expected a name like mask007.tif")
         if len(numbers := numbers_in(path)) == 1 and len(numbers[0]) <= 9:
             by_frame[int(numbers[0])].append(path)
@@ -89,8 +89,8 @@ def _inspect(path: Path) -> _Inspection:
         labels = Regions.of(as_mask(image, str(path))).labels
     except InputError as error:
         return _Inspection([str(error)])
-    wrong_type = [f"{path}: is {image.dtype}, not uint16"] * (image.dtype != np.uint16)
-    return _Inspection(wrong_type, image.shape, labels)
+    wrong_type = f"{path}: is {image.dtype}, not uint16; the challenge takes only 16-bit masks"
+    return _Inspection([] if image.dtype == np.uint16 else [wrong_type], image.shape, labels)
 
 
 def _frame_faults(folder: Path, masks: dict[int, Path], count: int) -> Iterator[str]:

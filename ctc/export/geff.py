@@ -7,7 +7,7 @@ import numpy as np
 from geff.core_io import write_arrays
 from geff_spec import Axis, GeffMetadata
 
-from ctc.results.measurements import predecessors
+from ctc.results.cell_table import predecessors
 from ctc.results.result import Result
 
 

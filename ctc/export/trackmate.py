@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ctc.regions import diameter, voxel_size
-from ctc.results.measurements import predecessors
+from ctc.results.cell_table import predecessors
 from ctc.results.result import Result
 
 # Each feature's dimension, or None for a whole number.

@@ -10,7 +10,7 @@ from ctc.errors import InputError
 from ctc.paths import absolute
 from ctc.pipeline.one import run
 from ctc.progress import log
-from ctc.results.writing import default_output
+from ctc.results.names import default_output
 
 CONNECT_SECONDS = 30
 

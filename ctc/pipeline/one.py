@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
-from ctc.frames.movie import Source, open_masks, open_movie
-from ctc.parallel import stream_map
+from ctc.frames.masks import open_cells
+from ctc.frames.movie import Source, open_movie
 from ctc.paths import absolute
-from ctc.pipeline.job import Given, Job
-from ctc.regions import Regions
+from ctc.pipeline import stages
+from ctc.pipeline.destination import Destination
+from ctc.pipeline.plan import UserChoices, plan_record
+from ctc.results.names import TRACK_TABLE
 from ctc.results.result import Result
-from ctc.results.tracks import RESULT_TABLE
 
 
 def run(
@@ -37,11 +36,18 @@ def run(
     `interval` in minutes. `settings` override keys of the recipe's `[segment]` and `[track]`.
     """
     movie = open_movie(_anchored(frames), channel, axes)
-    if movie.path and (movie.path / RESULT_TABLE).is_file():
+    if movie.path and (movie.path / TRACK_TABLE).is_file():
         raise InputError(f"{movie.path}: is a result, not a movie")
-    given = Given(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
-    job = Job.of("run", movie, movie, output, given)
-    return job.earlier(overwrite) or job.finish(job.segmented(device), "segmenting")
+    choices = UserChoices(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
+    record = plan_record("run", movie, movie, choices)
+    destination = Destination(output, movie, movie)
+    with destination.claim(), stages.mask_spool() as spool:
+        if not overwrite and (finished := destination.finished_result(record)):
+            return finished
+        segmenter = stages.fitted_segmenter(movie, record, device)
+        cells = stages.segmented_cells(segmenter, movie, record.border)
+        tracking = stages.track_cells(cells, spool, record)
+        return destination.store(spool, tracking, record)
 
 
 def link(
@@ -62,18 +68,18 @@ def link(
 
     `images` are the frames that the masks were made from: they make divisions surer.
     """
-    movie = open_masks(_anchored(masks), axes and axes.upper().replace("C", ""))
+    labels = open_cells(_anchored(masks), axes and axes.upper().replace("C", ""))
     frames = None if images is None else open_movie(_anchored(images), channel, axes)
     if frames:
-        frames.check_matches(movie)
-
-    def read(t: int) -> tuple[Regions, np.ndarray | None]:
-        return Regions.of(movie[t]), frames[t] if frames else None
-
-    given = Given(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
-    job = Job.of("link", movie, frames, output, given)
-    cells = stream_map(read, range(len(movie)), movie.pixels)
-    return job.earlier(overwrite) or job.finish(cells, "reading")
+        frames.check_matches(labels)
+    choices = UserChoices(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
+    record = plan_record("link", labels, frames, choices)
+    destination = Destination(output, labels, frames)
+    with destination.claim(), stages.mask_spool() as spool:
+        if not overwrite and (finished := destination.finished_result(record)):
+            return finished
+        tracking = stages.track_cells(stages.labelled_cells(labels, frames), spool, record)
+        return destination.store(spool, tracking, record)
 
 
 def _anchored(source: Source) -> Source:

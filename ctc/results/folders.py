@@ -1,22 +1,26 @@
 """Finds results, and the truth that belongs to each."""
 
-import re
 from pathlib import Path
 
 from ctc.errors import InputError
 from ctc.frames.files import image_files
 from ctc.paths import absolute
+from ctc.results.names import MASK_PREFIX, RESULT_SUFFIX, sequence_of
+from ctc.results.swap import complete_swap
 
-# Linking `01_ERR_SEG` gives `01_ERR_SEG_RES`, and generalizability entries add, say, `-allGT`.
-RESULT_SUFFIX = re.compile(r"(_ERR_SEG)?_RES(-[A-Za-z+]+)?$")
+
+def mask_images(folder: Path) -> list[Path]:
+    """Every image that is named like a mask. All readers of a result start here."""
+    complete_swap(folder)
+    return image_files(folder, MASK_PREFIX)
 
 
 def _is_truth(folder: Path) -> bool:
-    return any(folder.glob("man_*")) or any(folder.glob("[ST][ER][GA]/man_*"))
+    return any(any(folder.glob(pattern)) for pattern in ("man_*", "SEG/man_*", "TRA/man_*"))
 
 
 def check_is_result(folder: Path) -> None:
-    if image_files(folder, "mask"):
+    if mask_images(folder):
         return
     if _is_truth(folder):
         raise InputError(f"{folder}: is a ground truth, not a result; are the two swapped?")
@@ -25,7 +29,7 @@ def check_is_result(folder: Path) -> None:
 
 def find_results(folder: Path) -> list[Path]:
     """The folder itself, the results in a dataset folder, or those in a folder of datasets."""
-    if not image_files(folder, "mask"):
+    if not mask_images(folder):
         for pattern in ("*_RES*", "*/*_RES*"):
             found = [
                 path
@@ -38,18 +42,11 @@ def find_results(folder: Path) -> list[Path]:
     return [folder]
 
 
-def sequence_of(result: Path) -> Path:
-    """`X/01` for `X/01_RES`."""
-    return absolute(result).with_name(RESULT_SUFFIX.sub("", absolute(result).name) or "_RES")
-
-
 def frames_beside(result: Path) -> Path | None:
     sequence = sequence_of(result)
-    return (
-        sequence
-        if sequence != absolute(result) and sequence.is_dir() and image_files(sequence)
-        else None
-    )
+    if sequence != absolute(result) and sequence.is_dir() and image_files(sequence):
+        return sequence
+    return None
 
 
 def truth_beside(result: Path) -> Path | None:
@@ -66,7 +63,7 @@ def find_truth(result: Path, given: Path | None = None) -> Path:
         raise InputError(
             f"{result.with_name(name)}: no ground truth there; name its folder with --gt"
         )
-    if image_files(given, "mask"):
+    if mask_images(given):
         raise InputError(f"{given}: is a result, not a ground truth; are the two swapped?")
     for truth in (given, given / name, given / result.parent.name / name):
         if _is_truth(truth):

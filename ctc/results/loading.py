@@ -1,6 +1,7 @@
 """Reads a result folder, ours or anyone's."""
 
-import csv
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,21 +10,21 @@ from ctc.calibration import Calibration
 from ctc.datasets import known_calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
-from ctc.frames.files import image_files
-from ctc.frames.movie import Source, open_masks, open_movie
-from ctc.nodes import Nodes, nodes_of
+from ctc.frames.movie import Movie, Source, open_masks, open_movie
+from ctc.nodes import nodes_of
 from ctc.parallel import stream_map
 from ctc.paths import absolute
 from ctc.progress import log, progress
 from ctc.regions import Regions
-from ctc.results.folders import check_is_result, frames_beside, sequence_of
-from ctc.results.record import DETECTIONS, Record, read_record
+from ctc.results.detection_table import read_detections
+from ctc.results.edits import Facts, unedited_facts
+from ctc.results.folders import check_is_result, frames_beside, mask_images
+from ctc.results.names import DETECTIONS, TRACK_TABLE, sequence_of
+from ctc.results.record import Record, digest, read_record
 from ctc.results.result import Result
-from ctc.results.tracks import RESULT_TABLE, read_tracks
-from ctc.rules import lineage_faults, refuse
+from ctc.results.tracks import read_tracks
+from ctc.rules import check_lineage, refuse
 from ctc.tracking import Tracking
-
-MOVED = 0.05  # pixels: a cell whose centre is further from the recorded one was redrawn
 
 
 def load(
@@ -36,10 +37,29 @@ def load(
     interval: float | None = None,
 ) -> Result:
     """Reads a result folder. What is not given comes from its record, where it has one."""
-    folder, given = absolute(result), Calibration(pixel_size, interval)
+    folder, calibration = absolute(result), Calibration(pixel_size, interval)
     check_is_result(folder)
     record, masks = read_record(folder), open_masks(folder)
-    if not (table := folder / RESULT_TABLE).is_file():
+    tracking = _read_tracking(folder, masks, record)
+
+    if images is not None:
+        movie: Movie | None = _open_images(images, record, channel, axes)
+    elif record:
+        movie = _recorded_images(folder, record, channel, axes)
+    else:
+        movie = _images_beside(folder, channel, axes)
+    if record:
+        calibration |= _recorded_calibration(record, movie)
+    if movie:
+        movie.check_matches(masks)
+        calibration |= movie.calibration
+    calibration |= known_calibration(sequence_of(folder))
+    log.info(f"{folder}: images {movie.name if movie else 'unknown (--images)'}; {calibration}")
+    return Result(folder, tracking, lambda: masks, movie, calibration)
+
+
+def _read_tracking(folder: Path, masks: Movie, record: Record | None) -> Tracking:
+    if not (table := folder / TRACK_TABLE).is_file():
         raise InputError(f"{table}: is missing; masks alone are tracked by `ctc link`")
     lineage, faults = read_tracks(table)
     refuse(faults)
@@ -50,61 +70,58 @@ def load(
 
     measured = stream_map(measure, range(len(masks)), masks.pixels)
     labels, centres = zip(*progress(measured, "reading", len(masks)), strict=True)
+    check_lineage(lineage, dict(enumerate(labels)), str(table), lambda t: str(masks.files[t]))
     nodes, centre = nodes_of(enumerate(labels)), np.concatenate(centres)
-    names = [str(path) for path in masks.files]
-    refuse([*lineage_faults(lineage, nodes, [*range(len(masks))], str(table), names.__getitem__)])
-    original, confidence, repaired = _recorded(folder / DETECTIONS, nodes, centre)
-    tracking = Tracking(lineage, nodes.frame, nodes.label, original, centre, confidence, repaired)
-
-    if images is None:
-        images = _images_of(folder, record)
-    if record and isinstance(images, Path | str) and Path(images).name == _name(record):
-        channel, axes = record.channel if channel is None else channel, axes or record.axes
-    movie = None if images is None else open_movie(images, channel, axes)
-    calibration = given | (record.calibration if record else Calibration())
-    if movie:
-        movie.check_matches(masks)
-        calibration |= movie.calibration
-    calibration |= known_calibration(sequence_of(folder))
-    log.info(f"{folder}: images {movie.name if movie else 'unknown (--images)'}; {calibration}")
-    return Result(folder, tracking, lambda: masks, movie, calibration)
+    facts = Facts.unknown(len(nodes))
+    if (folder / DETECTIONS).is_file():
+        recorded = read_detections(folder / DETECTIONS, centre.shape[1])
+        facts = unedited_facts(recorded, nodes, centre, lineage, record)
+    return Tracking(lineage, nodes.frame, nodes.label, centre=centre, **facts._asdict())
 
 
-def _name(record: Record) -> str | None:
-    return record.images.name if record.images else None
+def _open_images(
+    images: Source, record: Record | None, channel: Channel, axes: str | None
+) -> Movie:
+    """The recorded channel and axes apply to a movie of the recorded name."""
+    name = Path(images).name if isinstance(images, Path | str) else None
+    if record and record.images and record.images.name == name:
+        channel = record.channel if channel is None else channel
+        axes = axes or record.axes
+    return open_movie(images, channel, axes)
 
 
-def _images_of(folder: Path, record: Record | None) -> Path | None:
-    """The recorded ones, which may have moved along with the result. Otherwise `X/01`."""
-    if record:
-        places = [record.images, folder.with_name(record.images.name)] if record.images else []
-        return next((place for place in places if place.exists()), None)
+def _recorded_images(
+    folder: Path, record: Record, channel: Channel, axes: str | None
+) -> Movie | None:
+    """The movie that was tracked: where it was, or beside the result if the two have moved."""
+    if record.images is None:
+        return None
+    places = dict.fromkeys([record.images, folder.with_name(record.images.name)])
+    faults = []
+    for place in filter(Path.exists, places):
+        try:
+            movie = _open_images(place, record, channel, axes)
+        except InputError as error:
+            faults.append(str(error))
+            continue
+        if digest(movie.files) == record.images_digest:
+            return movie
+        faults.append(f"{place}: has changed since {folder.name} was made from it")
+    if faults:
+        raise InputError(f"{faults[0]}; name the movie to use, even this one, with --images")
+    return None
+
+
+def _images_beside(folder: Path, channel: Channel, axes: str | None) -> Movie | None:
     beside = frames_beside(folder)
-    return None if beside and image_files(beside, "mask") else beside
+    return open_movie(beside, channel, axes) if beside and not mask_images(beside) else None
 
 
-def _recorded(path: Path, nodes: Nodes, centre: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each cell's original label, confidence and repair, unless it has been edited since."""
-    values = np.tile([0.0, np.nan, 0.0], (len(nodes), 1))
-    if path.is_file():
-        axes = ["z", "y", "x"][-centre.shape[1] :]
-        rows = _columns(path, ["frame", "label", "original_label", "confidence", "repaired", *axes])
-        node = nodes.find(*np.nan_to_num(rows[:, :2]).astype(np.int64).T)
-        rows, node = rows[node >= 0], node[node >= 0]
-        same = np.abs(rows[:, 5:] - centre[node]).max(axis=1) < MOVED
-        values[node[same]] = rows[same, 2:5]
-    return np.nan_to_num(values[:, 0]).astype(np.int64), values[:, 1], values[:, 2] > 0
-
-
-def _columns(path: Path, names: list[str]) -> np.ndarray:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = (row for row in csv.DictReader(file) if any(row.values()))
-            return np.fromiter(
-                (float(row[name] or "nan") for row in rows for name in names), float
-            ).reshape(-1, len(names))
-    except (KeyError, ValueError, csv.Error) as error:
-        raise InputError(
-            f"{path}: is no longer a comma-separated table of {', '.join(names)}; restore it, or "
-            "delete it to go on without those facts"
-        ) from error
+def _recorded_calibration(record: Record, movie: Movie | None) -> Calibration:
+    """Of unevenly spaced frames, version 1 kept only the typical step."""
+    recorded = record.calibration
+    if record.version == 1 and movie and movie.calibration.times and recorded.interval:
+        own = movie.calibration
+        if math.isclose(recorded.interval, own.interval or 0, rel_tol=1e-4):
+            return replace(recorded, times=own.times)
+    return recorded

@@ -11,6 +11,7 @@ import numpy as np
 from ctc.calibration import Calibration
 from ctc.frames.movie import Movie
 from ctc.lineage import Lineage
+from ctc.regions import voxel_size
 from ctc.tracking import Tracking
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
+    """What `run`, `link` and `load` give."""
+
     folder: Path | None  # None if nothing was written
     tracking: Tracking
     open_masks: Callable[[], Movie]
@@ -38,17 +41,23 @@ class Result:
     @cached_property
     def table(self) -> "pd.DataFrame":
         """One row per cell and frame."""
-        from ctc.results.measurements import measurements
+        from ctc.results.cell_table import cell_table  # pandas is slow to import
 
-        return measurements(self)
+        return cell_table(self.tracking, self.open_masks(), self.images, self.calibration)
+
+    @property
+    def scale(self) -> tuple[float, ...]:
+        """The steps along `(t, [z,] y, x)` in frames and pixel widths, for napari's layers."""
+        ndim = self.tracking.centre.shape[1]
+        return (1.0, *voxel_size(ndim, self.calibration.spacing).tolist())
 
     def napari_tracks(self) -> dict[str, object]:
-        """The keywords of `viewer.add_tracks`, in pixels like the masks."""
+        """The keywords of `viewer.add_tracks`. Positions are in pixels, like the masks."""
         table = self.table.sort_values(["cell", "frame"])
-        daughters = table[table.parent > 0].drop_duplicates("cell")
-        graph = zip(daughters.cell.tolist(), daughters.parent.tolist(), strict=True)
+        daughters = [each for each in self.lineage.ancestry.values() if each.parent]
         return {
             "data": table.filter(["cell", "frame", "z", "y", "x"]).to_numpy(float),
-            "graph": {cell: [parent] for cell, parent in graph},
+            "graph": {daughter.cell: [daughter.parent] for daughter in daughters},
             "features": table.reset_index(drop=True),
+            "scale": self.scale,
         }

@@ -5,7 +5,7 @@ from pathlib import Path
 from ctc.lineage import Lineage, Track
 from ctc.regions import MAX_LABEL
 
-RESULT_TABLE, TRUTH_TABLE = "res_track.txt", "man_track.txt"
+TRUTH_TABLE = "man_track.txt"
 MAX_TABLE_BYTES = 200_000_000  # about eight million tracks
 
 

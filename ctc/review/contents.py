@@ -8,7 +8,7 @@ import pandas as pd
 from ctc.evaluate.measures import HEADLINE
 from ctc.evaluate.scoring import Scores
 from ctc.regions import diameter
-from ctc.results.measurements import predecessors
+from ctc.results.cell_table import predecessors
 from ctc.results.result import Result
 
 DOUBTFUL = 0.99

@@ -13,7 +13,7 @@ from ctc.errors import InputError
 from ctc.evaluate.scoring import score
 from ctc.results.folders import truth_beside
 from ctc.results.loading import load
-from ctc.results.record import REPORT
+from ctc.results.names import REPORT
 from ctc.results.result import Result
 from ctc.review.contents import contents
 from ctc.review.pictures import mask_step, pictures

@@ -149,5 +149,5 @@ def test_what_cannot_be_loaded_is_named(tmp_path):
     refused("label 5, which the track table lacks")
     (folder / "res_track.txt").unlink()
     refused("res_track.txt: is missing")
-    (folder / "ctc_record.json").write_text('{"version": 2}')
+    (folder / "ctc_record.json").write_text('{"version": 3}')
     refused("not version 1")

@@ -11,7 +11,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import ctc
-from ctc import InputError, batch
+from ctc import InputError
+from ctc.pipeline import many
 from ctc.pipeline.many import output_folders
 from ctc.recipe import find_recipe
 from tests.cases import load, save
@@ -85,9 +86,9 @@ def test_missing_weights_are_named(plate):
 
 
 def test_a_crash_is_one_sequences_failure(plate, monkeypatch):
-    run = batch.run
+    run = many.run
     monkeypatch.setattr(
-        batch, "run", lambda s, *a, **k: 1 / 0 if s.name == "A0" else run(s, *a, **k)
+        many, "run", lambda s, *a, **k: 1 / 0 if s.name == "A0" else run(s, *a, **k)
     )
     first, second = ctc.run_many([plate / "A0", plate / "A1"])
     assert ("A0: ZeroDivisionError" in first.error, second.error) == (True, None)

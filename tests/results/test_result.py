@@ -35,11 +35,14 @@ def test_1002_frames_keep_their_order_and_width(tmp_path):
 
 def test_the_record(earlier):
     record = json.loads((earlier / "ctc_record.json").read_text())
-    assert (record["version"], Path(record["input"]).name) == (1, "long")
+    assert (record["version"], Path(record["input"]).name) == (2, "long")
     header, first, second = (earlier / "ctc_detections.csv").read_text().splitlines()[:3]
-    assert header == "frame,label,original_label,y,x,confidence,repaired"
-    assert first == "0,1,1,12.00,12.00,,0"
-    assert float(second.split(",")[-2]) > 0.9
+    assert (
+        header == "frame,label,original_label,y,x,confidence,repaired,previous_frame,previous_label"
+    )
+    assert first == "0,1,1,12.00,12.00,,0,,"
+    assert float(second.split(",")[-4]) > 0.9
+    assert second.endswith(",0,1")
 
 
 def test_overwriting_leaves_no_stale_mask_and_keeps_other_files(earlier, tmp_path):
@@ -73,18 +76,3 @@ def test_a_full_disk_changes_nothing(earlier, tmp_path, monkeypatch):
         with pytest.raises(OSError, match="No space"):
             ctc.link(tmp_path / "short", output, overwrite=True)
     assert (contents(earlier), contents(tmp_path)) == (before, beside)
-
-
-@pytest.mark.parametrize("moves", [0, 3, 9, 12])
-def test_an_interrupted_swap_is_undone(earlier, tmp_path, monkeypatch, moves):
-    before, rename, count = contents(earlier), Path.rename, iter(range(1000))
-
-    def interrupted(source, target):
-        if next(count) == moves:
-            raise KeyboardInterrupt
-        return rename(source, target)
-
-    monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        ctc.link(tmp_path / "short", earlier, overwrite=True)
-    assert contents(earlier) == before

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctc.errors import InputError
-from ctc.evaluate.datasets import score_datasets
+from ctc.evaluate.averages import score_datasets
 from ctc.evaluate.measures import Measures, mean_of_defined, overall
 from ctc.shipped import PUBLISHED
 from ctc.table import Cell, Table

@@ -10,7 +10,8 @@ from ctc.errors import InputError
 from ctc.evaluate.measures import mean_of_defined
 from ctc.evaluate.scoring import Scores, score
 from ctc.paths import absolute
-from ctc.results.folders import RESULT_SUFFIX, find_results, find_truth, sequence_of
+from ctc.results.folders import find_results, find_truth
+from ctc.results.names import RESULT_SUFFIX, sequence_of
 
 MEAN = "mean"
 

@@ -1,0 +1,67 @@
+"""Where a movie's result goes, and whether it is already there."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ctc.errors import InputError
+from ctc.frames.movie import Movie, open_masks
+from ctc.frames.spool import Spool
+from ctc.paths import absolute
+from ctc.results.loading import load
+from ctc.results.names import default_output, result_files
+from ctc.results.record import Record, read_record
+from ctc.results.result import Result
+from ctc.results.writing import claim_result, painted, write_result
+from ctc.tracking import Tracking
+
+
+@dataclass(frozen=True)
+class Destination:
+    output: Path | str | None  # as the user gave it
+    source: Movie  # the frames of `run`, or the masks of `link`
+    images: Movie | None
+
+    @property
+    def folder(self) -> Path | None:
+        """None keeps the result in memory."""
+        if self.output:
+            return Path(self.output)
+        return default_output(self.source.path) if self.source.path else None
+
+    @property
+    def _inputs(self) -> list[Path | None]:
+        return [movie.path for movie in (self.source, self.images) if movie]
+
+    def claim(self) -> AbstractContextManager[None]:
+        """Keeps other runs out of the folder."""
+        folder = self.folder
+        return claim_result(folder, filter(None, self._inputs)) if folder else nullcontext()
+
+    def finished_result(self, record: Record) -> Result | None:
+        """What an earlier run of the same job left in the folder. Any other result is refused."""
+        folder = self.folder
+        if folder is None or not result_files(folder):
+            return None
+        earlier = read_record(folder)
+        comparable = all(self._inputs)  # an array has no digest
+        if not (comparable and earlier and earlier.same_job(record)):
+            raise InputError(
+                f"{folder}: holds an earlier result from other input or settings; "
+                "replace it with --overwrite"
+            )
+        try:
+            result = load(folder, self.images)
+        except InputError as error:
+            raise InputError(f"{error}\nreplace that earlier result with --overwrite") from error
+        return replace(result, images=self.images, reused=True)
+
+    def store(self, masks: Spool, tracking: Tracking, record: Record) -> Result:
+        folder = self.folder
+        if folder is None:
+            in_memory = open_masks([*painted(masks, tracking)])
+            return Result(None, tracking, lambda: in_memory, self.images, record.calibration)
+        write_result(folder, masks, tracking, self.source.digits, record)
+        from_folder = partial(open_masks, absolute(folder))
+        return Result(folder, tracking, from_folder, self.images, record.calibration)

@@ -1,0 +1,67 @@
+"""Segmenting and tracking, as a record says. Each notes what it estimates in `record.found`."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ctc.atomic import errors_name
+from ctc.datasets import in_field
+from ctc.frames.movie import Movie
+from ctc.frames.spool import Spool
+from ctc.parallel import stream_map
+from ctc.progress import log, progress
+from ctc.regions import Regions
+from ctc.results.record import Record
+from ctc.track.costs import load_costs
+from ctc.track.m2track import observe, track
+from ctc.tracking import Tracking
+
+if TYPE_CHECKING:
+    from ctc.segment.segmenter import Segmenter
+
+Cells = Iterable[tuple[Regions, np.ndarray | None]]  # each frame's cells, with its image if known
+
+
+@contextmanager
+def mask_spool() -> Iterator[Spool]:
+    """Its file has no name, so a full disk is reported by the folder that it is in."""
+    with errors_name(Path(tempfile.gettempdir())), Spool() as masks:
+        yield masks
+
+
+def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segmenter":
+    from ctc.segment.segmenter import Segmenter  # slow to import, and `link` needs no network
+
+    segmenter = Segmenter(record.recipe, device)
+    if segmenter.settings.resize is None:
+        record.found["resize"] = factor = segmenter.fit_scale(movie)
+        log.info(f"resize {factor:g}, from the size of the cells found")
+    return segmenter
+
+
+def segmented_cells(segmenter: "Segmenter", movie: Movie, border: int) -> Cells:
+    for cells, frame in progress(segmenter(movie), "segmenting", len(movie)):
+        yield cells.select(in_field(cells, border)), frame
+
+
+def labelled_cells(labels: Movie, images: Movie | None) -> Cells:
+    def read(t: int) -> tuple[Regions, np.ndarray | None]:
+        return Regions.of(labels[t]), images[t] if images else None
+
+    return progress(stream_map(read, range(len(labels)), labels.pixels), "reading", len(labels))
+
+
+def track_cells(cells: Cells, masks: Spool, record: Record) -> Tracking:
+    """Leaves the cells' masks, repaired if the recipe says so, in `masks`."""
+    settings = record.recipe.track
+    costs = load_costs(settings)
+    scene = observe(cells, masks, settings)
+    record.found |= asdict(scene.motion) | {"drift": scene.motion.drift.round(2).tolist()}
+    # A frame in which DMNet finds nothing is blank, and no place to fill cells in.
+    keep_empty = record.command == "run"
+    return track(scene, masks, costs, settings, record.border, keep_empty)

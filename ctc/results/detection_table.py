@@ -1,0 +1,77 @@
+"""`ctc_detections.csv`: what tracking knew of each detection, and the masks do not show."""
+
+import csv
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ctc.errors import InputError
+from ctc.keys import pack_keys, take_or
+from ctc.nodes import Nodes
+from ctc.tracking import Tracking
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIOUS = ["previous_frame", "previous_label"]  # where a link comes from; since version 2
+ROWS_AT_ONCE = 50_000
+
+
+def axis_names(ndim: int) -> list[str]:
+    return ["z", "y", "x"][-ndim:]
+
+
+def _facts(ndim: int) -> list[str]:
+    return ["frame", "label", "original_label", *axis_names(ndim), "confidence", "repaired"]
+
+
+def write_detections(path: Path, tracking: Tracking) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS)
+        writer.writerows(_rows(tracking))
+
+
+def _rows(tracking: Tracking) -> Iterator[tuple]:
+    keys = pack_keys(tracking.frame, tracking.label)
+    order = np.argsort(keys)
+    nodes = Nodes(keys[order])
+    previous = nodes.previous(tracking.lineage)
+    origins = [take_or(column, previous, math.nan) for column in (nodes.frame, nodes.label)]
+    for first in range(0, len(order), ROWS_AT_ONCE):
+        part = slice(first, first + ROWS_AT_ONCE)
+        rows = order[part]
+        yield from zip(
+            tracking.frame[rows].tolist(),
+            tracking.label[rows].tolist(),
+            tracking.original_label[rows].tolist(),
+            *(_decimals(axis, 2) for axis in tracking.centre[rows].T),
+            _decimals(tracking.confidence[rows], 6),
+            tracking.repaired[rows].astype(int).tolist(),
+            *(_decimals(origin[part], 0) for origin in origins),
+            strict=True,
+        )
+
+
+def _decimals(values: np.ndarray, places: int) -> list[str]:
+    form = f"%.{places}f"
+    return ["" if math.isnan(value) else form % value for value in values.tolist()]
+
+
+def read_detections(path: Path, ndim: int) -> "pd.DataFrame":
+    """The rows in any order, as floats. A table of version 1 lacks the `PREVIOUS` columns."""
+    import pandas as pd  # slow to import, and a new run reads no table
+
+    needed = _facts(ndim)
+    try:
+        table = pd.read_csv(path, encoding="utf-8-sig", index_col=False, skipinitialspace=True)
+        names = needed + PREVIOUS if {*PREVIOUS} <= {*table.columns} else needed
+        return table[names].astype(float).dropna(subset=["frame", "label"])
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"{path}: is no longer a comma-separated table of {', '.join(needed)}; restore it, or "
+            "delete it to go on without those facts"
+        ) from error
