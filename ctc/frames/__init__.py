@@ -1,1 +1,1 @@
-"""Reading frames, masks and track tables."""
+"""Movies and masks from files and arrays, a frame at a time."""

@@ -6,9 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from ctc.errors import InputError
-
-TIFF_SUFFIXES = {".tif", ".tiff"}
-IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png"}
+from ctc.frames.images import IMAGE_SUFFIXES, open_image
+from ctc.frames.tiff import TiffImage
 
 
 def image_files(folder: Path, prefix: str = "") -> list[Path]:
@@ -74,19 +73,29 @@ def consecutive_files(folder: Path, prefix: str = "") -> list[Path]:
     return list(found.values())
 
 
-def are_frames_of_one_movie(paths: list[Path]) -> bool:
-    """Whether these are single frames in one folder, whose names differ by one number."""
-    from ctc.frames.images import image_shape  # which imports this module
+def is_challenge_start(path: Path) -> bool:
+    """A file named like the challenge's first is one frame, however many planes it has."""
+    return bool(re.fullmatch(r"(t|mask)0+", path.stem))
 
+
+def are_frames_of_one_movie(paths: list[Path], axes: str | None = None) -> bool:
+    """Whether these are single frames of one size and folder, whose names differ by one number."""
     patterns = {(path.absolute().parent, re.sub(r"[0-9]+", "0", path.stem)) for path in paths}
     if len(set(paths)) < 2 or len(patterns) > 1:
         return False
     try:
         frame_numbers(paths)
-        shape = image_shape(paths[0])
+        first, last = open_image(paths[0]), open_image(paths[-1])
     except InputError:
         return False
-    return len(shape) == 2 or bool(re.fullmatch(r"t[0-9]+", paths[0].stem))
+    if isinstance(first, TiffImage) and paths[-1].resolve() in first.files:
+        return True
+    if axes:
+        is_frame = "T" not in axes.upper()
+    else:
+        is_volume = "T" not in first.axes and any(map(is_challenge_start, paths))
+        is_frame = set(first.axes) <= set("CSYX") or is_volume
+    return is_frame and first.shape == last.shape
 
 
 def outline_files(folder: Path) -> list[tuple[int, int | None, Path]]:

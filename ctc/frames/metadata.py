@@ -1,67 +1,100 @@
-"""What ImageJ and OME-TIFF files say of their pixel size, frame interval and channels."""
-
-import math
-from xml.etree import ElementTree
+"""A movie's calibration, from what its TIFF files say."""
 
 import numpy as np
+from tifffile import RESUNIT
 
 from ctc.calibration import Calibration
+from ctc.frames import ome
+from ctc.frames.stored import Stored, decoding
 from ctc.frames.tiff import TiffImage
+from ctc.frames.units import Length, rounded, to_minutes
 
-MICRONS = {"nm": 1e-3, "mm": 1e3, "cm": 1e4} | dict.fromkeys(
-    ("µm", "μm", "um", "micron", "microns", "micrometer", "micrometre", "\\u00b5m"), 1.0
-)
-SECONDS = {
-    **dict.fromkeys(("ms", "msec"), 1e-3),
-    **dict.fromkeys(("s", "sec", "second", "seconds"), 1.0),
-    **dict.fromkeys(("min", "minute", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
-}
+TAG_UNITS: dict[int, str] = {RESUNIT.INCH: "inch", RESUNIT.CENTIMETER: "cm"}
+PRINTED_DOT = 20  # µm: a resolution tag coarser than this is a screen's or a printer's
+JITTER = 1e-3  # of the interval: frames that are off by less are evenly spaced
+
+Sides = tuple[Length | None, Length | None, Length | None]  # z, y, x
 
 
-def calibration_of(image: TiffImage) -> Calibration:
-    if (pixels := _ome_pixels(image)) is not None:
-        z, y, x = (
-            _in(MICRONS, pixels.get(f"PhysicalSize{a}"), pixels.get(f"PhysicalSize{a}Unit", "um"))
-            for a in "ZYX"
-        )
-        seconds = _in(SECONDS, pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"))
-        seconds = seconds or _time_between_planes(pixels)
-    elif facts := image.file.imagej_metadata:
-        unit, (across, down) = facts.get("unit"), image.series.keyframe.resolution
-        x = _in(MICRONS, across and 1 / across, unit)
-        y = _in(MICRONS, down and 1 / down, facts.get("yunit", unit))
-        z = _in(MICRONS, facts.get("spacing", 1), facts.get("zunit", unit))  # 1 is not written
-        seconds = _in(SECONDS, facts.get("finterval"), facts.get("tunit", "s"))
-    else:
+def calibration_of(
+    image: Stored, is_volume: bool, frames: int, times: dict[int, float]
+) -> Calibration:
+    """`times` are the minutes at which frames were taken. They count for more than the plan."""
+    if not isinstance(image, TiffImage):
         return Calibration()
-    spacing = (z or x, y or x, x) if x and (z or "Z" not in image.axes) else None
-    return Calibration(x, seconds and seconds / 60, spacing)
+    with decoding(image.path):
+        if (pixels := image.ome_pixels) is not None:
+            z, y, x = (ome.pixel_side(pixels, axis) for axis in "ZYX")
+            interval = ome.planned_interval(pixels)
+        else:
+            facts = image.file.imagej_metadata or {}
+            z, y, x = _imagej_sides(image, facts)
+            interval = to_minutes(facts.get("finterval"), facts.get("tunit", "s"))
+    planned = Calibration(
+        pixel_size=x.microns if x else None,
+        interval=rounded(interval) if interval and interval > 0 else None,
+        spacing=_spacing(z if z or is_volume else x, y or x, x),
+    )
+    return _clock(times, frames) | planned
 
 
-def channel_names(image: TiffImage) -> list[str]:
-    pixels = _ome_pixels(image)
-    names = [] if pixels is None else [c.get("Name", "") for c in pixels.findall("{*}Channel")]
-    return names if all(names) else []
+def recorded_times(image: Stored) -> dict[int, float]:
+    """In minutes, by frame."""
+    if not isinstance(image, TiffImage):
+        return {}
+    with decoding(image.path):
+        return {} if image.ome_pixels is None else ome.frame_times(image.ome_pixels)
 
 
-def _ome_pixels(image: TiffImage) -> ElementTree.Element | None:
-    if image.series.kind != "ome":
+def _imagej_sides(image: TiffImage, facts: dict) -> Sides:
+    """Of a plain TIFF too, which has no `facts` and only the resolution tags."""
+    page, unit = image.series.keyframe, facts.get("unit", "pixel")
+    tag_unit = TAG_UNITS.get(page.resolutionunit)
+
+    def side(per_unit: float, stated_unit: str) -> Length | None:
+        size = 1 / per_unit if per_unit else None
+        tagged, stated = Length.of(size, tag_unit), Length.of(size, stated_unit)
+        if _is_microscopic(tagged):
+            return tagged
+        is_for_print = stated_unit == "inch" and not _is_microscopic(stated)
+        return None if is_for_print else stated
+
+    across, down = page.resolution
+    z_unit = facts.get("zunit", unit)
+    z = Length.of(facts.get("spacing"), z_unit)
+    if "spacing" not in facts and Length(1, z_unit).microns == 1:
+        z = Length(1, z_unit)  # ImageJ does not write a step of 1
+    return z, side(down, facts.get("yunit", unit)), side(across, unit)
+
+
+def _is_microscopic(side: Length | None) -> bool:
+    microns = side.microns if side else None
+    return microns is not None and microns < PRINTED_DOT
+
+
+def _spacing(*sides: Length | None) -> tuple[float, float, float] | None:
+    z, y, x = sides
+    if not (z and y and x):
         return None
-    found = ElementTree.fromstring(image.file.ome_metadata or "").findall("{*}Image/{*}Pixels")
-    return found[image.file.series.index(image.series)]
+    if z.microns and y.microns and x.microns:
+        return z.microns, y.microns, x.microns
+    if z is not x and z.unit == y.unit == x.unit:  # such as pixels: only the ratios matter
+        return rounded(z.value), rounded(y.value), rounded(x.value)
+    return None
 
 
-def _time_between_planes(pixels: ElementTree.Element) -> float | None:
-    times = {
-        int(plane.get("TheT", 0)): float(plane.attrib["DeltaT"])
-        * SECONDS.get(plane.get("DeltaTUnit", "s"), math.nan)
-        for plane in pixels.findall("{*}Plane[@DeltaT]")
-    }
-    steps = np.diff([times[t] for t in sorted(times)])
-    return _in(SECONDS, np.median(steps), "s") if len(steps) else None
-
-
-def _in(units: dict[str, float], value: str | float | None, unit: object) -> float | None:
-    converted = float(value or 0) * units.get(str(unit).lower(), 0)
-    return float(f"{converted:.6g}") if 0 < converted < math.inf else None
+def _clock(times: dict[int, float], count: int) -> Calibration:
+    """Frames without a time of their own are spread evenly between those with one."""
+    frames = np.array(sorted(frame for frame in times if frame < count))
+    minutes = np.array([times[frame] for frame in frames])
+    steps = np.diff(minutes) / np.diff(frames)
+    if len(steps) == 0 or (steps <= 0).any():  # some programs write 0 for every plane
+        return Calibration()
+    interval = float(np.median(steps))
+    every_frame = np.arange(count)
+    delays = np.interp(every_frame, frames, minutes - frames * interval)
+    delays -= delays[0]
+    if np.abs(delays).max() < JITTER * interval:
+        return Calibration(interval=rounded(interval))
+    own_times = tuple(rounded(time, digits=9) for time in every_frame * interval + delays)
+    return Calibration(interval=rounded(interval), times=own_times)

@@ -1,34 +1,25 @@
 """A folder, a stack or an array as a sequence that reads each frame when it is asked for."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from ctc.calibration import Calibration
 from ctc.errors import InputError
+from ctc.frames.array import ArrayImage, Frames
+from ctc.frames.axes import Reading, array_axes, check_is_volume, stack_axes
 from ctc.frames.channels import Channel
-from ctc.frames.files import TIFF_SUFFIXES, consecutive_files, frame_numbers, image_files
-from ctc.frames.images import as_frame, as_mask, decoding, frame_file, image_shape, read_image
-from ctc.frames.metadata import calibration_of
-from ctc.frames.stack import open_stack
-from ctc.frames.tiff import size_text
-
-
-class Frames(Protocol):
-    """A movie, a list of arrays or one array with axes `(t, [z,] y, x)`."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, frame: int, /) -> np.ndarray: ...
-    def __iter__(self) -> Iterator[np.ndarray]: ...
-
+from ctc.frames.files import consecutive_files, frame_numbers, image_files, is_challenge_start
+from ctc.frames.images import as_frame, as_mask, open_frame, open_image
+from ctc.frames.metadata import calibration_of, recorded_times
+from ctc.frames.planes import Planes
+from ctc.frames.stored import Stored, size_text
+from ctc.frames.tiff import TiffImage
 
 Source = Path | str | Frames
-Check = Callable[[np.ndarray, str], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -66,76 +57,105 @@ class Movie:
 
 def open_movie(source: Source, channel: Channel = None, axes: str | None = None) -> Movie:
     """Checks every header, so that a bad file is named before any long work."""
-    return _open(source, as_frame, channel, axes, "")
+    return _open(source, Reading(channel, axes))
 
 
 def open_masks(source: Source, axes: str | None = None) -> Movie:
-    """Where a folder has `mask*` files, only those are masks."""
-    in_folder = isinstance(source, Path | str) and Path(source).is_dir()
-    prefix = "mask" if in_folder and image_files(Path(str(source)), "mask") else ""
-    return _open(source, as_mask, None, axes, prefix)
+    """The labels as they are stored. `axes` may be those of the images, with their channel."""
+    return _open(source, Reading(axes=axes, labels=True))
 
 
-def _open(source: Source, check: Check, channel: Channel, axes: str | None, prefix: str) -> Movie:
+def _open(source: Source, reading: Reading) -> Movie:
     if isinstance(source, Movie):
         return source
     if not isinstance(source, Path | str):
-        if channel is not None:
-            raise InputError("an array has axes (t, [z,] y, x); index its channel first")
-        return _of_array(source, check)
+        return _of_array(source, reading)
     if not (path := Path(source)).exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_file():
-        return _of_stack(path, check, channel, axes)
-    return _of_folder(path, consecutive_files(path, prefix), check, channel)
+        return _of_stack(path, open_image(path, whole=True), reading)
+    # Where a folder has `mask*` files, only those are masks.
+    prefix = "mask" if reading.labels and image_files(path, "mask") else ""
+    if not reading.axes and (image := _image_spread_over(image_files(path, prefix))):
+        return _of_stack(path, image, reading)
+    return _of_folder(path, consecutive_files(path, prefix), reading)
 
 
-def _of_array(frames: Frames, check: Check) -> Movie:
-    stated = getattr(frames, "shape", None)
-    shapes = {tuple(stated[1:])} if stated is not None else {np.shape(frame) for frame in frames}
-    if len(shapes) != 1 or len(shape := shapes.pop()) not in (2, 3) or 0 in (*shape, len(frames)):
-        raise InputError("an array needs axes (t, [z,] y, x), and frames of one size")
-    if len(shape) == 3 and shape[-1] <= 4 and check is as_frame:
-        raise InputError(f"the array's last axis of {shape[-1]} is a channel; index it first")
-
-    def read(t: int) -> np.ndarray:
-        return check(np.asarray(frames[t]), f"frame {t} of the array")
-
-    return Movie("the array", len(frames), shape, read)
-
-
-def _of_stack(path: Path, check: Check, channel: Channel, axes: str | None) -> Movie:
-    planes = open_stack(path, channel, axes)
-    with decoding(path):
-        calibration, series = calibration_of(planes.image), planes.image.series
-    parts = {Path(p.parent.filehandle.path) for p in series if p} if series.is_multifile else {path}
+def _of_array(frames: Frames, reading: Reading) -> Movie:
+    image = ArrayImage(frames)
+    planes = Planes(image, array_axes(image, reading), reading)
+    check_is_volume(image, planes.axes, reading)
 
     def read(t: int) -> np.ndarray:
-        return check(planes.read(t), f"{path}, frame {t}")
+        return _checked(planes.read(t), f"frame {t} of the array", reading)
+
+    return Movie(image.name, planes.count, planes.shape, read)
+
+
+def _of_stack(path: Path, image: Stored, reading: Reading) -> Movie:
+    planes = Planes(image, stack_axes(image, reading), reading)
+
+    def read(t: int) -> np.ndarray:
+        return _checked(planes.read(t), f"{path}, frame {t}", reading)
 
     return Movie(
-        str(path), planes.count, planes.shape, read, path, (*sorted(parts),), 0, calibration
+        str(path),
+        planes.count,
+        planes.shape,
+        read,
+        path,
+        files=image.files if isinstance(image, TiffImage) else (path,),
+        calibration=calibration_of(image, "Z" in planes.axes, planes.count, recorded_times(image)),
     )
 
 
-def _of_folder(folder: Path, paths: list[Path], check: Check, channel: Channel) -> Movie:
-    shape, calibration = image_shape(paths[0], channel), Calibration()
-    if len(paths) == 1 and len(shape) == 3 and not re.fullmatch(r"(t|mask)0+", paths[0].stem):
+def _image_spread_over(paths: list[Path]) -> TiffImage | None:
+    """The OME-TIFF that these files make up together, if they do."""
+    if len(paths) < 2:
+        return None
+    try:
+        image = open_image(paths[0], whole=True)
+    except InputError:  # without its companion file, say; reading file by file names other faults
+        return None
+    if not isinstance(image, TiffImage) or len(image.files) != len(paths):
+        return None
+    return image if set(image.files) == {path.resolve() for path in paths} else None
+
+
+def _of_folder(folder: Path, paths: list[Path], reading: Reading) -> Movie:
+    first = open_frame(paths[0], reading)
+    is_volume = "Z" in first.axes
+    if is_volume and len(paths) == 1 and not (reading.axes or is_challenge_start(paths[0])):
         raise InputError(
-            f"{paths[0]}: its {shape[0]} planes may be frames or slices; give that file as the "
-            "input, with --axes TYX or ZYX"
+            f"{paths[0]}: its {first.shape[0]} planes may be frames or slices; give that file as "
+            "the input, with --axes TYX or ZYX"
         )
-    for path in paths[1:]:
-        if (other := image_shape(path, channel)) != shape:
+    check_is_volume(first.image, first.axes, reading)
+    times = {}
+    for t, path in enumerate(paths):
+        frame = open_frame(path, reading) if t else first
+        if frame.shape != first.shape:
             raise InputError(
-                f"{path}: is {size_text(other)}, but {paths[0].name} is {size_text(shape)}"
+                f"{path}: is {size_text(frame.shape)}, but {paths[0].name} is "
+                f"{size_text(first.shape)}"
             )
-    if paths[0].suffix.lower() in TIFF_SUFFIXES:
-        with frame_file(paths[0], channel) as planes:
-            calibration = calibration_of(planes.image)
+        if own_times := recorded_times(frame.image):
+            times[t] = min(own_times.values())
 
     def read(t: int) -> np.ndarray:
-        return check(read_image(paths[t], channel), str(paths[t]))
+        return _checked(open_frame(paths[t], reading).read(), str(paths[t]), reading)
 
-    digits = min(map(len, frame_numbers(paths)))
-    return Movie(str(folder), len(paths), shape, read, folder, (*paths,), digits, calibration)
+    return Movie(
+        str(folder),
+        len(paths),
+        first.shape,
+        read,
+        folder,
+        files=tuple(paths),
+        digits=min(map(len, frame_numbers(paths))),
+        calibration=calibration_of(first.image, is_volume, len(paths), times),
+    )
+
+
+def _checked(image: np.ndarray, name: str, reading: Reading) -> np.ndarray:
+    return as_mask(image, name) if reading.labels else as_frame(image, name)

@@ -1,12 +1,22 @@
 """Keeps a movie's masks on disk between stages, so that memory does not grow with its length."""
 
+import os
 import tempfile
 from collections.abc import Iterator
-from types import TracebackType
+from typing import NamedTuple
 
 import numpy as np
 
 from ctc.regions import Regions
+
+
+class _Entry(NamedTuple):
+    """Where a frame is stored: its labels, then the owners, starts and stops of its runs."""
+
+    offset: int
+    size: int  # bytes
+    labels: int
+    shape: tuple[int, ...]
 
 
 class Spool:
@@ -14,12 +24,12 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
-        self._index: list[tuple[int, int, int, tuple[int, ...]]] = []
+        self._index: list[_Entry] = []
 
     def __enter__(self) -> "Spool":
         return self
 
-    def __exit__(self, kind: type | None, error: object, trace: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._file.close()
 
     def __len__(self) -> int:
@@ -35,13 +45,14 @@ class Spool:
         self._index[frame] = self._store(regions)
 
     def __getitem__(self, frame: int) -> Regions:
-        offset, count, runs, shape = self._index[frame]
-        self._file.seek(offset)
-        values = np.frombuffer(self._file.read(8 * (count + 3 * runs)), np.int64)
-        return Regions(shape, values[:count], *values[count:].reshape(3, runs))
+        entry = self._index[frame]
+        self._file.seek(entry.offset)
+        values = np.frombuffer(self._file.read(entry.size), np.int64)
+        labels, runs = values[: entry.labels], values[entry.labels :]
+        return Regions(entry.shape, labels, *runs.reshape(3, len(runs) // 3))
 
-    def _store(self, regions: Regions) -> tuple[int, int, int, tuple[int, ...]]:
-        offset = self._file.seek(0, 2)
+    def _store(self, regions: Regions) -> _Entry:
+        offset = self._file.seek(0, os.SEEK_END)
         parts = [regions.labels, regions.owner, regions.start, regions.stop]
-        self._file.write(np.concatenate(parts, dtype=np.int64).tobytes())
-        return offset, len(regions), len(regions.owner), regions.shape
+        size = self._file.write(np.concatenate(parts, dtype=np.int64).tobytes())
+        return _Entry(offset, size, len(regions), regions.shape)

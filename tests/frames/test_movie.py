@@ -4,9 +4,9 @@ import tifffile
 from PIL import Image
 
 from ctc import InputError
-from ctc.frames import tiff
+from ctc.frames import stored
 from ctc.frames.images import read_frame, read_mask
-from ctc.frames.movie import open_movie
+from ctc.frames.movie import open_masks, open_movie
 from tests.cases import save
 
 FRAMES = np.arange(12, dtype=np.uint8)[:, None, None] + np.zeros((12, 9, 7), np.uint8)
@@ -89,9 +89,13 @@ def test_a_lone_stack_is_not_taken_for_a_volume(tmp_path):
         open_movie(tmp_path)
 
 
-def test_three_slices_saved_without_metadata_are_a_volume(tmp_path):
+def test_three_planes_saved_without_metadata_may_be_channels(tmp_path):
     save(tmp_path, [FRAMES[:3]], photometric="rgb", planarconfig="separate")
-    assert np.array_equal(open_movie(tmp_path)[0], FRAMES[:3])
+    with pytest.raises(InputError, match="--axes CYX and --channel, or --axes ZYX"):
+        open_movie(tmp_path)
+    assert np.array_equal(open_movie(tmp_path, axes="ZYX")[0], FRAMES[:3])
+    assert np.array_equal(open_movie(tmp_path, 3, "CYX")[0], FRAMES[2])
+    assert np.array_equal(open_masks(tmp_path)[0], FRAMES[:3])
 
 
 def test_appended_images_are_not_dropped_in_silence(tmp_path):
@@ -127,7 +131,7 @@ def test_a_frame_of_another_size(tmp_path):
 
 
 def test_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(tiff, "MAX_PIXELS", 1999)
+    monkeypatch.setattr(stored, "MAX_PIXELS", 1999)
     with pytest.raises(InputError, match="over the limit"):
         open_movie(save(tmp_path, [NOISE]))
 

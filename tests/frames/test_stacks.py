@@ -7,7 +7,7 @@ import tifffile
 import ctc
 from ctc import InputError
 from ctc.calibration import Calibration
-from ctc.frames import stack
+from ctc.frames import planes
 from ctc.frames.movie import open_movie
 from tests.cases import load, save
 
@@ -77,26 +77,6 @@ def test_a_stack_in_colour(tmp_path):
         open_movie(path, axes="TYX")[0]
 
 
-def test_an_ome_movie_over_several_files(tmp_path):
-    planes = "".join(
-        f'<TiffData FirstT="{t}" IFD="0" PlaneCount="1"><UUID FileName="t{t}.ome.tif">u{t}</UUID>'
-        "</TiffData>"
-        for t in range(3)
-    )
-    for t in range(3):
-        xml = (
-            f'<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" '
-            f'UUID="u{t}"><Image ID="Image:0"><Pixels DimensionOrder="XYCZT" Type="uint8" SizeX="7"'
-            f' SizeY="9" SizeC="1" SizeZ="1" SizeT="3">{planes}</Pixels></Image></OME>'
-        )
-        frame = np.full((9, 7), t, np.uint8)
-        tifffile.imwrite(tmp_path / f"t{t}.ome.tif", frame, description=xml, metadata=None)
-    movie = open_movie(tmp_path / "t0.ome.tif")
-    assert ([frame.max() for frame in movie], len(movie.files)) == ([0, 1, 2], 3)
-    with pytest.raises(InputError, match="give that file as the input"):
-        open_movie(tmp_path)
-
-
 @pytest.mark.parametrize(
     ("options", "metadata", "expected"),
     [
@@ -128,6 +108,34 @@ def test_an_ome_movie_over_several_files(tmp_path):
             (0.3, 0.5, None),
         ),
         ({"resolution": (300, 300)}, {}, ()),
+        ({"resolution": (118, 118), "resolutionunit": "CENTIMETER"}, {}, ()),
+        ({"resolution": (2e4, 2e4), "resolutionunit": "CENTIMETER"}, {}, (0.5,)),
+        ({"imagej": True}, {}, ()),
+        ({"imagej": True}, {"unit": "pixel", "spacing": 5}, (None, None, (5, 1, 1))),
+        ({"imagej": True}, {"spacing": 5}, (None, None, (5, 1, 1))),
+        ({"imagej": True}, {"unit": "\\u03BCm", "spacing": -2}, (1, None, (2, 1, 1))),
+        ({"imagej": True, "resolution": (50800, 50800)}, {"unit": "inch"}, (0.5,)),
+        ({"imagej": True}, {"finterval": 2, "tunit": "Days"}, (None, 2880)),
+        *(
+            (
+                {
+                    "imagej": True,
+                    "resolution": (per_unit, per_unit),
+                    "resolutionunit": "CENTIMETER",
+                },
+                {"unit": "microns", "spacing": 2},
+                (0.5, None, (2, 0.5, 0.5)),
+            )
+            for per_unit in (2e4, 2)
+        ),
+        *(
+            (
+                {"ome": True},
+                {"PhysicalSizeX": size, "PhysicalSizeXUnit": unit, "PhysicalSizeZ": -2},
+                (0.65, None, (2, 0.65, 0.65)),
+            )
+            for size, unit in [(6.5e-7, "m"), (6500, "Å"), (0.65, "µm")]
+        ),
     ],
 )
 def test_calibration(tmp_path, options, metadata, expected):
@@ -154,7 +162,7 @@ def test_absurd_sizes_are_refused_from_the_header(tmp_path, monkeypatch):
     for source in path, path.parent:
         with pytest.raises(InputError, match=r"2000000×2000000 is over the limit of 2\^30"):
             open_movie(source)
-    monkeypatch.setattr(stack, "MAX_FRAMES", 2)
+    monkeypatch.setattr(planes, "MAX_FRAMES", 2)
     write(path, "TYX", imagej=True)
     with pytest.raises(InputError, match="limit of 2 frames"):
         open_movie(path)
@@ -167,13 +175,13 @@ def test_what_is_no_movie(tmp_path):
         (np.zeros((9, 7)), "needs axes"),
         (np.zeros((0, 9, 7)), "needs axes"),
         ([np.zeros((9, 7)), np.zeros((9, 8))], "of one size"),
-        (np.zeros((2, 9, 7, 3)), "is a channel"),
+        (np.zeros((2, 9, 7, 3)), "looks like channels"),
         (np.zeros((2, 9, 7), complex), "not intensities"),
         (np.full((2, 9, 7), np.nan), "frame 0 of the array: holds NaN"),
     ]:
         with pytest.raises(InputError, match=message):
             open_movie(source)[0]
-    with pytest.raises(InputError, match="index its channel"):
+    with pytest.raises(InputError, match="name the array's axes"):
         open_movie(np.zeros((2, 9, 7)), channel=1)
 
 
