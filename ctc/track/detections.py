@@ -11,6 +11,9 @@ from ctc.regions import Regions, diameter, voxel_size
 LOOK = ("area", "elongation", "raggedness", "contrast", "texture")
 AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(len(LOOK))
 
+SPECK = 1 / 3  # of the typical diameter: anything smaller is a speck
+FULL_VOTE = 18  # pixels across: a region's say in what is typical grows with its area up to here
+
 
 @dataclass(frozen=True)
 class Detections:
@@ -37,6 +40,22 @@ class Detections:
     def size(self) -> np.ndarray:
         """The diameter of a disc or ball of the same area."""
         return diameter(np.exp(self.look[:, AREA]), self.centre.shape[1])
+
+    @cached_property
+    def relative_size(self) -> np.ndarray:
+        """Against a median in which neither many specks nor one huge region outvote the cells."""
+        if not len(self):
+            return self.size
+        votes = np.minimum(self.size, FULL_VOTE).astype(float) ** self.centre.shape[1]
+        return self.size / np.quantile(self.size, 0.5, weights=votes, method="inverted_cdf")
+
+    @cached_property
+    def is_speck(self) -> np.ndarray:
+        """Specks are linked too, but have no say in what is estimated from the movie."""
+        return self.relative_size < SPECK
+
+    def without_specks(self) -> "Detections":
+        return Detections(*(getattr(self, field.name)[~self.is_speck] for field in fields(self)))
 
     @cached_property
     def has_intensity(self) -> bool:

@@ -19,6 +19,7 @@ HORIZON = 24  # frames: a cell that old is as ready to divide as any
 SOON = 3  # links
 # Any two candidates may be sisters, so their number is bounded; the nearest are kept.
 MAX_DAUGHTERS = 12
+SMALL_CELL = 6  # pixels across: from here on a speck may be a smaller kind of cell, and divide
 PAIRS_AT_ONCE = 5000  # bounds the memory that features take
 
 
@@ -127,9 +128,13 @@ def _continuity(scene: Scene, pairs: Pairs, past: _Course, future: _Course) -> F
 
 
 def _sister_rows(scene: Scene, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-    """Every two candidates of one source whose targets share a frame."""
+    """Every two candidates of one source whose targets share a frame, tiny specks aside."""
     family = pack_keys(pairs.source, scene.cells.frame[pairs.target])
-    rows = np.flatnonzero(rank_in_group(family, pairs.features["move_in_radii"]) < MAX_DAUGHTERS)
+    cells, distance = scene.cells, pairs.features["move_in_radii"]
+    ends = np.array([pairs.source, pairs.target])
+    too_small = cells.is_speck[ends] & (cells.size[ends] < SMALL_CELL)
+    rows = np.flatnonzero(~too_small.any(axis=0))
+    rows = rows[rank_in_group(family[rows], distance[rows]) < MAX_DAUGHTERS]
     rows = rows[np.argsort(family[rows], kind="stable")]
     family_end = np.searchsorted(family[rows], family[rows], side="right")
     one, other = ranges(np.arange(len(rows)) + 1, family_end)  # each with all that come after it

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from ctc.regions import Regions
-from ctc.track.choice import assign, probabilities
+from ctc.track.choice import Hypotheses, assign, probabilities
 from ctc.track.features import Features
 from ctc.track.kalman import Filters
-from ctc.track.pairs import Pairs, candidate_pairs
+from ctc.track.pairs import Pairs, candidate_pairs, with_stray_speck
 from ctc.track.scene import Scene
 
 SURE = 0.98  # a link that is less probable than this is left to level 2
@@ -29,6 +29,7 @@ class Tracklets:
     probability: np.ndarray  # of that link
     sure: np.ndarray
     open_pairs: list[Pairs]  # frame by frame
+    speck_links: list[tuple[Hypotheses, np.ndarray]]  # between a speck and a cell, with scores
 
     @cached_property
     def following(self) -> np.ndarray:
@@ -53,13 +54,18 @@ def link_frames(
         probability=np.zeros(len(cells)),
         sure=np.zeros(len(cells), bool),
         open_pairs=[],
+        speck_links=[],
     )
     live, live_masks = np.zeros(0, int), None
     for frame, new in enumerate(masks):
         linked = np.zeros(0, int)
         if live_masks and new:
             pairs = candidate_pairs(scene, filters, live, live_masks, frame, new)
-            chosen = _assign_frame(pairs, score(pairs), tracklets)
+            scores, aside = score(pairs), with_stray_speck(scene, pairs)
+            for_later = aside & (pairs.features["log_gap"] == 0)
+            tracklets.speck_links.append((pairs.hypotheses.take(for_later), scores[for_later]))
+            pairs = pairs.take(~aside)
+            chosen = _assign_frame(pairs, scores[~aside], tracklets)
             linked = pairs.source[chosen]
             filters.update(linked, frame - cells.frame[linked], pairs.target[chosen])
         lost = ~np.isin(live, linked) & (frame - cells.frame[live] <= max_gap)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ctc.track.choice import Hypotheses, pack, probabilities
+from ctc.track.choice import Hypotheses, assign, pack, probabilities
 from ctc.track.costs import Costs
 from ctc.track.history import options_in_batches
 from ctc.track.level1 import Tracklets
@@ -58,7 +58,25 @@ def link_tracklets(scene: Scene, tracklets: Tracklets, costs: Costs, find_false:
     trust[bridges] *= GAP_TRUST
     previous[target], confidence[target] = source, trust
     previous[sister[divides]], confidence[sister[divides]] = source[divides], trust[divides]
-    return Links(previous, confidence, false)
+    links = Links(previous, confidence, false)
+    _link_specks(links, tracklets)
+    return links
+
+
+def _link_specks(links: Links, tracklets: Tracklets) -> None:
+    """Joins specks to the ends and starts that cells have left over, so that they take no link."""
+    if not tracklets.speck_links:
+        return
+    parts, score_parts = zip(*tracklets.speck_links, strict=True)
+    candidates, scores = Hypotheses.joined([*parts]), np.concatenate(score_parts)
+    source, target, _ = candidates
+    free = ~np.isin(source, links.previous) & (links.previous[target] < 0)
+    free &= ~links.false[source] & ~links.false[target]
+    candidates = candidates.take(free)
+    chance = probabilities(candidates, scores[free])
+    chosen = assign(candidates, chance - WORTH_A_TRY)
+    source, target, _ = candidates.take(chosen)
+    links.previous[target], links.confidence[target] = source, chance[chosen]
 
 
 def _suspects(scene: Scene, tracklets: Tracklets) -> Hypotheses:

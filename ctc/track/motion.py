@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
+from ctc.keys import take_or
 from ctc.recipe import TrackSettings
 from ctc.regions import diameter
 from ctc.track.detections import AREA, Detections
 from ctc.track.stage import stage_step
 
+MIN_STEP = 0.04  # diameters: even the centre of a still cell moves this much
 MAX_STEP = 5  # diameters: cells that seem to jump further are different cells
 
 
@@ -37,36 +39,42 @@ def default_gate(cell_size: float, move: float) -> float:
     return 2.5 * cell_size + move
 
 
-def estimate_motion(cells: Detections, frames: int, settings: TrackSettings) -> Motion:
+def estimate_motion(detections: Detections, frames: int, settings: TrackSettings) -> Motion:
+    cells = detections.without_specks()
     ndim = cells.centre.shape[1]
     area = np.exp(np.median(cells.look[:, AREA])) if len(cells) else 1
     size = settings.cell_size or float(diameter(area, ndim))
-    occupied = np.unique(cells.frame)
-    stage = np.zeros((frames, ndim))
+    stage_steps = np.zeros((frames, ndim))
     # Each cell's nearest neighbour in the frame before stands in for its link.
     previous, velocity = np.full(len(cells), -1), np.zeros((len(cells), ndim))
-    for earlier, later in pairwise(occupied):
+    for earlier, later in pairwise(np.unique(cells.frame)):
         before, after = cells.of_frame(earlier), cells.of_frame(later)
+        was, now = cells.centre[before], cells.centre[after]
         if settings.drift:
-            stage[later] = stage_step(cells.centre[before], cells.centre[after], 0.4 * size)
-        distance, nearest = KDTree(cells.centre[before]).query(cells.centre[after] - stage[later])
-        previous[after] = np.where(distance < MAX_STEP * size, before[nearest], -1)
-        moved = cells.centre[after] - stage[later] - cells.centre[before[nearest]]
-        velocity[after] = moved / (later - earlier)
+            stage_steps[later] = stage_step(was, now, tolerance=0.4 * size)
+        now = now - stage_steps[later]
+        distance, nearest = KDTree(was).query(now)
+        velocity[after] = (now - was[nearest]) / (later - earlier)
+        # No more cells can have a partner than there were before; the furthest have none.
+        partnered = np.argsort(distance, kind="stable")[: len(before)]
+        partnered = partnered[distance[partnered] < MAX_STEP * size]
+        previous[after[partnered]] = before[nearest[partnered]]
     speeds = np.linalg.norm(velocity[previous >= 0], axis=1)
-    step = settings.step or max(float(np.median(speeds)) if len(speeds) else 0, 0.04 * size)
+    median_speed = float(np.median(speeds)) if len(speeds) else 0
+    step = settings.step or max(median_speed, MIN_STEP * size)
     gate = settings.gate or default_gate(size, 3 * step)
-    return Motion(size, step, gate, _jitter(previous, velocity), stage.cumsum(axis=0))
+    return Motion(size, step, gate, _jitter(previous, velocity), stage_steps.cumsum(axis=0))
 
 
 def _jitter(previous: np.ndarray, velocity: np.ndarray) -> float:
     """Noise in the centres makes successive accelerations anticorrelated, by up to 2/3."""
-    last = np.flatnonzero(previous >= 0)
-    for steps_back in (previous[previous], previous[previous[previous]]):
-        last = last[steps_back[last] >= 0]
-    if len(last) < 10:
+    two_back = take_or(previous, previous, -1)
+    three_back = take_or(previous, two_back, -1)
+    cells = np.flatnonzero(three_back >= 0)  # two accelerations take four positions
+    if len(cells) < 10:
         return 0.5
-    change = velocity - velocity[previous]
-    # Signs, because a stand-in link is now and then far off.
-    agreement = np.sign(change[last] * change[previous[last]]).mean()
-    return float(np.clip(-1.5 * np.sin(np.pi / 2 * agreement), 0.05, 0.95))
+    acceleration = velocity - velocity[previous]
+    # From signs, because a stand-in link is now and then far off.
+    agreement = np.sign(acceleration[cells] * acceleration[previous[cells]]).mean()
+    correlation = np.sin(np.pi / 2 * agreement)
+    return float(np.clip(-1.5 * correlation, 0.05, 0.95))

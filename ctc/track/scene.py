@@ -23,7 +23,7 @@ class Scene:
     @cached_property
     def look(self) -> np.ndarray:
         """Against the movie's typical cell."""
-        return self.cells.look - np.median(self.cells.look, axis=0)
+        return self.cells.look - np.median(self.cells.look[~self.cells.is_speck], axis=0)
 
     def within_shape(self, cell: np.ndarray, offset: np.ndarray) -> np.ndarray:
         """The length of `offset` in standard deviations of the cell's own pixels."""

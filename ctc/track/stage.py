@@ -1,42 +1,84 @@
-"""Estimates how far the stage moved between two frames, from the cells alone."""
+"""Estimates how far the stage moved between two frames, from the cells alone.
+
+Part of either frame may have no cells, so only cells with a partner in the other have a say.
+"""
+
+import math
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import bdtrc
 
 SAMPLE, NEIGHBOURS = 48, 40  # each sampled cell votes for the steps to this many others
+MAX_FLUKES = 0.1  # the expected number of shifts that fit as well as a jump, by chance alone
 
 
 def stage_step(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.ndarray:
     """The shift that most centres share to within `tolerance`, or 0 if there is none."""
-    step = np.zeros(before.shape[1])
-    if min(len(before), len(after)) < 2:
-        return step
+    if len(before) > len(after):
+        # Partners are sought for the fewer, since all of those can have one.
+        return -stage_step(after, before, tolerance)
+    if len(before) < 2:
+        return np.zeros(before.shape[1])
     tree = KDTree(after)
-    distance, nearest = tree.query(before)
-    at_rest = _agreeing(distance, nearest, tolerance)
-    if at_rest < 0.9 * len(before):
-        jolt = _most_voted(before, tree, tolerance)
-        jolted, jolted_nearest = tree.query(before + jolt)
-        # Among a few cells that move freely, some pairs always agree by chance.
-        enough = max(2, 0.55 * min(len(before), len(after)), 1.1 * at_rest + 1)
-        if _agreeing(jolted, jolted_nearest, tolerance) >= enough:
-            step, nearest = jolt, jolted_nearest
-    rest = after[nearest] - before - step
-    median = np.median(rest, axis=0)
-    uncertainty = np.median(np.linalg.norm(rest - median, axis=1)) / np.sqrt(len(rest))
-    return step + median * (len(rest) > 2 and np.linalg.norm(median) > 4 * uncertainty)
+    jump = _jump(before, tree, tolerance)
+    return jump + _creep(before + jump, tree)
 
 
-def _agreeing(distance: np.ndarray, nearest: np.ndarray, tolerance: float) -> int:
+def _jump(before: np.ndarray, after: KDTree, tolerance: float) -> np.ndarray:
+    """A shift of any length that gives many more cells a partner than staying still, or 0."""
+    still = np.zeros(before.shape[1])
+    at_rest = _partnered(before, after, tolerance)
+    if at_rest >= 0.9 * len(before):
+        return still
+    shift = _most_voted(before, after, tolerance)
+    shifted = _partnered(before + shift, after, tolerance)
+    if shifted < max(2, 0.55 * len(before), 1.1 * at_rest + 1):
+        return still
+    return shift if _flukes(shifted, len(before), after, tolerance) < MAX_FLUKES else still
+
+
+def _creep(before: np.ndarray, after: KDTree) -> np.ndarray:
+    """The median step between mutually nearest cells, if it stands out from their scatter, or 0."""
+    still = np.zeros(before.shape[1])
+    _, nearest = after.query(before)
+    _, nearest_back = KDTree(before).query(after.data[nearest])
+    mutual = nearest_back == np.arange(len(before))
+    if mutual.sum() < max(3, len(before) / 2):
+        return still
+    steps = after.data[nearest[mutual]] - before[mutual]
+    median = np.median(steps, axis=0)
+    uncertainty = np.median(np.linalg.norm(steps - median, axis=1)) / np.sqrt(len(steps))
+    return median if np.linalg.norm(median) > 4 * uncertainty else still
+
+
+def _partnered(points: np.ndarray, others: KDTree, tolerance: float) -> int:
+    """How many of `others` have one of the points within `tolerance`."""
+    distance, nearest = others.query(points)
     return len(np.unique(nearest[distance < tolerance]))
 
 
 def _most_voted(before: np.ndarray, after: KDTree, tolerance: float) -> np.ndarray:
-    sample = before[:: -(-len(before) // SAMPLE)]
-    nearest = after.query(sample, min(NEIGHBOURS, after.n))[1]
+    """The commonest step from a cell to any near it; of equally common ones, the shortest."""
+    sample = before[:: math.ceil(len(before) / SAMPLE)]
+    _, nearest = after.query(sample, min(NEIGHBOURS, after.n))
     votes = (after.data[nearest] - sample[:, None]).reshape(-1, before.shape[1])
-    pairs = KDTree(votes).query_pairs(tolerance, output_type="ndarray")
-    support = np.bincount(pairs.ravel(), minlength=len(votes))
-    length = np.linalg.norm(votes, axis=1)
-    best = votes[np.lexsort((length, -support))[0]]
+    agreeing = KDTree(votes).query_pairs(tolerance, output_type="ndarray")
+    support = np.bincount(agreeing.ravel(), minlength=len(votes))
+    best = votes[np.lexsort((np.linalg.norm(votes, axis=1), -support))[0]]
     return np.median(votes[np.linalg.norm(votes - best, axis=1) <= tolerance], axis=0)
+
+
+def _flukes(partnered: int, cells: int, others: KDTree, tolerance: float) -> float:
+    """How many shifts would give that many of the cells a partner, if they lay at random.
+
+    Two or three cells fit somewhere in any crowd.
+    """
+    neighbours = min(4, others.n - 1)
+    distances, _ = others.query(others.data, neighbours + 1)  # the nearest is the point itself
+    reach = max(float(np.median(distances[:, -1])), tolerance)
+    hit = min(neighbours * (tolerance / reach) ** others.m, 1)  # for a point dropped among them
+    # Each shift puts one cell on another, and is counted once for each cell that it partners.
+    shifts = cells * min(NEIGHBOURS, others.n) / partnered
+    enough_of_the_rest = bdtrc(partnered - 2, cells - 1, hit)  # the binomial distribution's tail
+    return float(shifts * enough_of_the_rest)
