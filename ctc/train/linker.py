@@ -10,12 +10,12 @@ import torch
 
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.files import numbered_files
-from ctc.frames.images import read_frame, read_mask
+from ctc.frames.masks import open_cells
+from ctc.frames.movie import Movie, open_movie
 from ctc.lineage import Lineage
-from ctc.nodes import nodes_of
 from ctc.progress import progress
 from ctc.regions import Regions
-from ctc.rules import lineage_faults, refuse
+from ctc.rules import check_lineage
 from ctc.simulation.movie import simulate
 from ctc.track.costs import LearnedCosts
 from ctc.track.linker_file import linker_bytes
@@ -50,7 +50,7 @@ VIEWS = [
 
 @dataclass(frozen=True)
 class AnnotatedMovie:
-    frames: list[Path] | np.ndarray
+    frames: Movie | np.ndarray
     masks: list[Regions]
     markers: list[Regions]
     lineage: Lineage
@@ -59,11 +59,8 @@ class AnnotatedMovie:
     def clip(self, view: View, rng: np.random.Generator) -> Clip:
         shown = list(range(view.first, len(self.masks), view.every))
         masks = with_errors([self.masks[t] for t in shown], view.error_rate, rng)
-        images = (self._image(t) if view.with_images else None for t in shown)
+        images = (self.frames[t] if view.with_images else None for t in shown)
         return Clip(shown, masks, images, self.markers, self.lineage, self.spacing)
-
-    def _image(self, t: int) -> np.ndarray:
-        return read_frame(self.frames[t]) if isinstance(self.frames, list) else self.frames[t]
 
 
 def annotated_movie(
@@ -79,26 +76,19 @@ def annotated_movie(
     if not truth or not truth.lineage or [*truth.masks] != [*frames] or len(frames) < MIN_FRAMES:
         return None
     markers = [Regions.of(image.read()) for image in truth.masks.values()]
-    nodes = nodes_of((t, regions.labels) for t, regions in enumerate(markers))
+    labels = {t: regions.labels for t, regions in enumerate(markers)}
     names = [image.name for image in truth.masks.values()]
-    refuse(
-        [
-            *lineage_faults(
-                truth.lineage, nodes, [*range(len(names))], truth.table, names.__getitem__
-            )
-        ]
-    )
+    check_lineage(truth.lineage, labels, truth.table, lambda t: names[t])
     masks = _full_masks(sequence, [*frames]) if silver else None
-    return AnnotatedMovie([*frames.values()], masks or markers, markers, truth.lineage, spacing)
+    return AnnotatedMovie(open_movie(sequence), masks or markers, markers, truth.lineage, spacing)
 
 
 def _full_masks(sequence: Path, frames: list[int]) -> list[Regions] | None:
     """The first set of masks beside the sequence that has every frame."""
     for suffix, prefix in [("_ERR_SEG", "mask"), ("_ST/SEG", "man_seg")]:
         folder = Path(f"{sequence}{suffix}")
-        files = numbered_files(folder, prefix) if folder.is_dir() else {}
-        if [*files] == frames:
-            return [Regions.of(read_mask(path)) for path in files.values()]
+        if folder.is_dir() and [*numbered_files(folder, prefix)] == frames:
+            return [Regions.of(mask) for mask in open_cells(folder)]
     return None
 
 
