@@ -154,9 +154,6 @@ def test_bytes_that_yield_300_tracks(tmp_path):
 
 def test_70000_tracks_keep_their_lineage(tmp_path):
     grid = np.kron(np.arange(1, 70_001).reshape(250, 280), [[1, 0], [0, 0]]).astype(np.uint32)
-    with pytest.raises(ctc.InputError, match=r"70,000 tracks do not fit .* 16-bit"):
-        ctc.link(save(tmp_path / "many", [grid]))
-    kept = tmp_path / "many_RES_32bit"
-    assert not (tmp_path / "many_RES").exists()
+    kept = ctc.link(save(tmp_path / "many", [grid])).folder
     assert len(read_tracks(kept / "res_track.txt")[0]) == load(kept).max() == 70_000
     assert len(ctc.write_export(kept, tmp_path / "a.csv").read_text().splitlines()) == 70_001
