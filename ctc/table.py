@@ -37,7 +37,9 @@ class Table:
 
 
 def _shown(cell: Cell) -> str:
-    return "-" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else str(cell)
+    if cell is None:
+        return "-"
+    return f"{cell:.4f}" if isinstance(cell, float) else str(cell)
 
 
 def _inert(cell: Cell) -> Cell:

@@ -12,7 +12,7 @@ def test_divisions_and_gaps_start_tracks():
     assert found == lineage((1, 0, 1, 0), (2, 2, 3, 1), (3, 2, 2, 1), (4, 5, 5, 3))
     assert label.tolist() == [1, 1, 2, 3, 2, 4]
     assert [mother.label for mother, _ in found.divisions] == [1]
-    assert found.cells() == {1: (1, 0), 2: (2, 1), 3: (3, 1), 4: (3, 1)}
+    assert found.ancestry == {1: (1, 0, 1, 0), 2: (2, 1, 1, 1), 3: (3, 1, 1, 1), 4: (3, 1, 1, 1)}
 
 
 @pytest.mark.parametrize("shape", [(96, 120), (20, 50, 60)])

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import stat
 import zipfile
 from collections.abc import Iterator
 from importlib import metadata
@@ -20,10 +21,11 @@ from ctc.rules import refuse
 from ctc.track.costs import SHIPPED_LINKER
 
 SUFFIXES = ("-GT", "-ST", "-GT+ST", "-allGT", "-allST", "-allGT+allST")
+UNIX = 3  # in a zip file's numbering of systems
 PACKAGE = Path(__file__).parents[1]
 # The entry scripts run on a CPU as they are. `setup.sh gpu` adds these.
 FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
-UNUSED = {"geff", "matplotlib", "pandas", "tomlkit"}  # by `ctc run` and `ctc link`
+UNUSED = {"geff", "matplotlib", "pandas", "tomlkit", "zarr"}  # by `ctc run` and `ctc link`
 
 Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
 
@@ -43,11 +45,17 @@ def package(
         refuse([fault for result in sorted(results) for fault in validate(result)])
         with zipfile.ZipFile(path, "w") as archive:
             for name, content in (entries | dict(_software())).items():
-                info = zipfile.ZipInfo(name)
-                info.external_attr = (0o100755 if name.endswith(".sh") else 0o100644) << 16
                 data = content.read_bytes() if isinstance(content, Path) else content
-                archive.writestr(info, data, zipfile.ZIP_DEFLATED)
+                archive.writestr(_unix_member(name), data, zipfile.ZIP_DEFLATED)
     return output
+
+
+def _unix_member(name: str) -> zipfile.ZipInfo:
+    """Scripts keep their run bit, whichever system packs them."""
+    member = zipfile.ZipInfo(name)
+    member.create_system = UNIX  # unzip heeds the mode only then
+    member.external_attr = (stat.S_IFREG | (0o755 if name.endswith(".sh") else 0o644)) << 16
+    return member
 
 
 def _entries(result: Path) -> Iterator[Entry]:
@@ -66,10 +74,12 @@ def _entries(result: Path) -> Iterator[Entry]:
         )
     for path in [result / TRACK_TABLE, *mask_files(result)]:
         yield f"{dataset}/{result.name}/{path.name}", path
-    yield from _model(result, record, name := f"{dataset}-{number}{suffix}")
+    name = f"{dataset}-{number}{suffix}"
+    yield from _model(result, record, name)
     words = [record.command, f"../{dataset}/{source}", "-o", f"../{dataset}/{result.name}"]
     words += ["--model", f"models/{name}.toml", "--repair"]
-    words += ["--images", f"../{dataset}/{number}"] * bool(source != number and record.images)
+    if record.command == "link" and record.images:
+        words += ["--images", f"../{dataset}/{number}"]
     yield f"SW/{name}.sh", _template("entry.sh").replace("ARGUMENTS", shlex.join(words))
 
 
@@ -88,15 +98,22 @@ def _model(result: Path, record: Record, name: str) -> Iterator[Entry]:
 
 def _software() -> Iterator[Entry]:
     for pattern in ("*.py", "*.pyi", "*.onnx"):
-        yield from (
-            (f"SW/ctc/{p.relative_to(PACKAGE).as_posix()}", p) for p in PACKAGE.rglob(pattern)
-        )
+        for path in PACKAGE.rglob(pattern):
+            yield f"SW/ctc/{path.relative_to(PACKAGE).as_posix()}", path
     yield "SW/setup.sh", _template("setup.sh")
     required = [each for each in metadata.requires("dmnet-ctc") or [] if "extra" not in each]
     names = {re.split(r"[^\w-]", each)[0] for each in required} - UNUSED
-    for file, own in ("requirements", names - FOR_A_GPU), ("requirements-gpu", FOR_A_GPU):
-        pins = (f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in sorted(own))
-        yield f"SW/{file}.txt", "".join(pins)
+    yield "SW/requirements.txt", "".join(map(_pinned, sorted(names - FOR_A_GPU)))
+    yield "SW/requirements-gpu.txt", "".join(map(_pinned, sorted(FOR_A_GPU)))
+
+
+def _pinned(name: str) -> str:
+    """A line for pip, with the version that is installed. An Intel Mac has no torch."""
+    try:
+        version = metadata.version(name).partition("+")[0]  # without a build's tag, such as +cpu
+    except metadata.PackageNotFoundError:
+        return f"{name}\n"
+    return f"{name}=={version}\n"
 
 
 def _template(name: str) -> str:

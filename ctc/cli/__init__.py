@@ -1,13 +1,33 @@
 """The `ctc` command. Commands only call the public API, which they load when they run."""
 
+import io
 import logging
 import sys
 import warnings
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
-import ctc
 from ctc.cli import challenge, results, scoring, tracking, training
+from ctc.cli.failures import report_failure
+from ctc.errors import explain
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one, where typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args([*args])
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not option.multiple:
+                is_switch = option.is_flag and not option.secondary_opts
+                if not is_switch:
+                    names = "/".join([*option.opts, *option.secondary_opts])
+                    ctx.fail(f"{names} is given {count} times, but takes one value; choose one")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Cell segmentation and lineage tracking with DMNet and M2Track.",
@@ -30,7 +50,7 @@ for command in (
     challenge.download,
     challenge.package,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -38,7 +58,10 @@ def main(arguments: list[str] | None = None) -> None:
     logging.getLogger("ctc").setLevel(logging.INFO)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # our own error names the file
     warnings.filterwarnings("ignore", ".*reading array from closed file")  # it is opened again
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")  # a path is printed as its own bytes
     try:
         app(arguments, prog_name="ctc")
-    except (ctc.InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+    except Exception as error:
+        report_failure(*explain(error))
+        sys.exit(1)

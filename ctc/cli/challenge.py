@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ctc
+from ctc.cli import options
 
 
 def download(
@@ -27,7 +28,7 @@ def package(
         Argument(help="Results, datasets or folders of datasets. Default: the current folder."),
     ] = None,
     output: Annotated[Path, Option("-o", "--output")] = Path("submission.zip"),
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier archive.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Build the upload: validated results, and an SW/ folder that makes them again."""
     print(ctc.package(*folders or [], output=output, overwrite=overwrite))

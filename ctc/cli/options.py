@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Option
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 Model = Annotated[
     str | None,
@@ -14,32 +18,56 @@ Model = Annotated[
     ),
 ]
 Device = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the best there is.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
 Truth = Annotated[
     Path | None, Option("--gt", metavar="DIR", help="The truth. Default: X/01_GT for X/01_RES.")
 ]
 
-Channel = Annotated[
-    str | None, Option(help="The cells' channel: its number from 1, its name, or a colour.")
-]
-Axes = Annotated[
-    str | None, Option(help="A stack's axes, such as TYX or TZCYX. Default: from its metadata.")
-]
-PixelSize = Annotated[float | None, Option(help="In µm. Default: from the metadata.")]
-Interval = Annotated[float | None, Option(help="Minutes a frame. Default: from the metadata.")]
 
+def _optional(kind: object, help: str, *names: str, metavar: str | None = None) -> object:
+    return Annotated[kind | None, Option(*names, help=help, metavar=metavar)]  # type: ignore[operator]
+
+
+_FROM_METADATA = "Default: from the metadata."
 _ESTIMATED = "in pixels. Default: estimated from the movie."
-CellSize = Annotated[float | None, Option(help=f"A typical cell's diameter, {_ESTIMATED}")]
-Step = Annotated[float | None, Option(help=f"A typical move between frames, {_ESTIMATED}")]
-Gate = Annotated[float | None, Option(help=f"The longest move between frames, {_ESTIMATED}")]
-MaxGap = Annotated[int | None, Option(help="The most frames in a row that a cell may be missing.")]
-Spacing = Annotated[
-    tuple[float, float, float] | None,
-    Option(
-        metavar="Z Y X", help="A volume's voxel size, in any one unit. Default: from the metadata."
+
+READING = {
+    "channel": _optional(str, "The cells' channel: its number from 1, its name, or a colour."),
+    "axes": _optional(
+        str, f"A stack's axes, such as TZCYX, or one file's in a folder, as YXC. {_FROM_METADATA}"
     ),
-]
-Drift = Annotated[bool | None, Option("--drift/--no-drift", help="Compensate the stage's drift.")]
-Costs = Annotated[
-    str | None, Option(metavar="learned|iou", help="How links are scored; iou is the paper's form.")
-]
+    "pixel_size": _optional(float, f"In µm. {_FROM_METADATA}"),
+    "interval": _optional(float, f"Minutes a frame. {_FROM_METADATA}"),
+}
+TRACKING = {
+    "cell_size": _optional(float, f"A typical cell's diameter, {_ESTIMATED}"),
+    "step": _optional(float, f"A typical move between frames, {_ESTIMATED}"),
+    "gate": _optional(float, f"The longest move between frames, {_ESTIMATED}"),
+    "max_gap": _optional(int, "The most frames in a row that a cell may be missing."),
+    "spacing": _optional(
+        tuple[float, float, float],
+        f"A volume's voxel size, in any one unit. {_FROM_METADATA}",
+        metavar="Z Y X",
+    ),
+    "drift": _optional(bool, "Compensate the stage's drift.", "--drift/--no-drift"),
+    "costs": _optional(
+        str, "How links are scored; iou is the paper's form.", metavar="learned|iou"
+    ),
+}
+
+
+def also_takes(*groups: dict[str, object]) -> Callable[[Command], Command]:
+    """Adds groups of options to a command, which gets them in its `**shared` keywords."""
+
+    def decorate(command: Command) -> Command:
+        declared = signature(command)
+        own = [each for each in declared.parameters.values() if each.kind != each.VAR_KEYWORD]
+        shared = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
+            for group in groups
+            for name, option in group.items()
+        ]
+        command.__signature__ = declared.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        return command
+
+    return decorate

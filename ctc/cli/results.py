@@ -1,7 +1,7 @@
 """`ctc report` and `ctc export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,9 +10,9 @@ from ctc.cli import options
 
 Folder = Annotated[Path, Argument(help="A folder of masks with res_track.txt, from any tracker.")]
 Images = Annotated[Path | None, Option(help="The movie. Default: the one that was tracked.")]
-Replace = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 
 
+@options.also_takes(options.READING)
 def report(
     result: Folder,
     output: Annotated[
@@ -20,31 +20,22 @@ def report(
     ] = None,
     images: Images = None,
     truth: options.Truth = None,
-    overwrite: Replace = False,
-    channel: options.Channel = None,
-    axes: options.Axes = None,
-    pixel_size: options.PixelSize = None,
-    interval: options.Interval = None,
+    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Write one HTML page with the movie, the lineage trees and what to check."""
-    loaded = ctc.load(
-        result, images, channel=channel, axes=axes, pixel_size=pixel_size, interval=interval
-    )
+    loaded = ctc.load(result, images, **shared)
     print(ctc.write_report(loaded, output, truth=truth, overwrite=overwrite))
 
 
+@options.also_takes(options.READING)
 def export(
     result: Folder,
     output: Annotated[Path, Option("-o", "--output", help="A .csv, .geff or TrackMate .xml.")],
     images: Images = None,
-    overwrite: Replace = False,
-    channel: options.Channel = None,
-    axes: options.Axes = None,
-    pixel_size: options.PixelSize = None,
-    interval: options.Interval = None,
+    overwrite: options.Overwrite = False,
+    **shared: Any,
 ) -> None:
     """Write a table with a row per cell and frame, or the tracks for another tool."""
-    loaded = ctc.load(
-        result, images, channel=channel, axes=axes, pixel_size=pixel_size, interval=interval
-    )
+    loaded = ctc.load(result, images, **shared)
     print(ctc.write_export(loaded, output, overwrite=overwrite))

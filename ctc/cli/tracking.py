@@ -1,13 +1,13 @@
 """`ctc demo`, `ctc run` and `ctc link`."""
 
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 import ctc
 from ctc.cli import options
+from ctc.cli.failures import report_failure
 
 
 def demo(
@@ -23,6 +23,7 @@ def demo(
     print(page)
 
 
+@options.also_takes(options.READING, options.TRACKING)
 def run(
     context: Context,
     inputs: Annotated[list[Path], Argument(help="TIFF stacks, or folders of TIFF or PNG frames.")],
@@ -31,10 +32,6 @@ def run(
         Option("-o", "--output", help="The result folder, or with several inputs their parent."),
     ] = None,
     model: options.Model = None,
-    channel: options.Channel = None,
-    axes: options.Axes = None,
-    pixel_size: options.PixelSize = None,
-    interval: options.Interval = None,
     overwrite: options.Overwrite = False,
     device: options.Device = None,
     scheduler: Annotated[
@@ -44,20 +41,14 @@ def run(
         float | None, Option(help="Scale frames by this. Default: to make cells 29 pixels wide.")
     ] = None,
     repair: Annotated[bool, Option(help="Let tracking repair the masks.")] = True,
-    cell_size: options.CellSize = None,
-    step: options.Step = None,
-    gate: options.Gate = None,
-    max_gap: options.MaxGap = None,
-    spacing: options.Spacing = None,
-    drift: options.Drift = None,
-    costs: options.Costs = None,
+    **shared: Any,
 ) -> None:
     """Segment and track: frames to masks and res_track.txt."""
     outcomes = []
     for outcome in ctc.run_many(**context.params):
         outcomes.append(outcome)
         if outcome.error:
-            print(f"error: {outcome.error}", file=sys.stderr)
+            report_failure(outcome.error, outcome.traceback)
         else:
             _summarise(outcome.folder, outcome.tracks, outcome.divisions, outcome.reused)
     failed = [str(outcome.input) for outcome in outcomes if outcome.error]
@@ -68,25 +59,16 @@ def run(
     raise Exit(int(bool(failed)))
 
 
+@options.also_takes(options.READING, options.TRACKING)
 def link(
     context: Context,
     masks: Annotated[Path, Argument(help="A stack or a folder of label images.")],
     output: Annotated[Path | None, Option("-o", "--output", help="The result folder.")] = None,
     images: Annotated[Path | None, Option(help="The frames, for surer divisions.")] = None,
     model: options.Model = None,
-    channel: options.Channel = None,
-    axes: options.Axes = None,
-    pixel_size: options.PixelSize = None,
-    interval: options.Interval = None,
     overwrite: options.Overwrite = False,
     repair: Annotated[bool, Option(help="Also fill, split, rejoin and remove cells.")] = False,
-    cell_size: options.CellSize = None,
-    step: options.Step = None,
-    gate: options.Gate = None,
-    max_gap: options.MaxGap = None,
-    spacing: options.Spacing = None,
-    drift: options.Drift = None,
-    costs: options.Costs = None,
+    **shared: Any,
 ) -> None:
     """Track masks from any segmenter, in 2D or 3D."""
     result = ctc.link(**context.params)
@@ -94,4 +76,5 @@ def link(
 
 
 def _summarise(folder: Path | None, tracks: int, divisions: int, reused: bool) -> None:
-    print(f"{tracks} tracks and {divisions} divisions in {folder}" + " (already finished)" * reused)
+    remark = " (already finished)" if reused else ""
+    print(f"{tracks} tracks and {divisions} divisions in {folder}{remark}")

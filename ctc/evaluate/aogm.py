@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.evaluate.matching import Matching
+from ctc.keys import take_or
 from ctc.lineage import Lineage
 from ctc.nodes import Nodes
 
@@ -32,11 +33,13 @@ def edge_errors(matching: Matching, truth: Lineage, result: Lineage) -> dict[str
     """A node has at most one incoming edge, so edges are compared node by node."""
     true_previous, own_previous = matching.truth.previous(truth), matching.result.previous(result)
     alone = matching.sole_partner >= 0
-    true_node = np.full(len(matching.result) + 1, -1)  # the last entry stands for "no node"
+    true_node = np.full(len(matching.result), -1)  # for each of the result's nodes
     true_node[matching.sole_partner[alone]] = np.flatnonzero(alone)
 
-    own = np.flatnonzero((true_node[:-1] >= 0) & (true_node[own_previous] >= 0))
-    in_both = true_previous[true_node[own]] == true_node[own_previous[own]]
+    # Only the result's edges with both ends matched are compared.
+    true_origin = take_or(true_node, own_previous, -1)
+    own = np.flatnonzero((true_node >= 0) & (true_origin >= 0))
+    in_both = true_previous[true_node[own]] == true_origin[own]
     redundant, shared = own[~in_both], own[in_both]
     missing = np.setdiff1d(
         np.flatnonzero(true_previous >= 0), true_node[shared], assume_unique=True

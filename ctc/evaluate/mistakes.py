@@ -29,10 +29,13 @@ def list_mistakes(
         nodes = matching.truth if kind in IN_TRUTH else matching.result
         centres = true_centres if kind in IN_TRUTH else own_centres
         for i, node in enumerate(marks.nodes):
-            ends = [node] if marks.origins is None else [node, marks.origins[i]]
-            frame, label, *origin = [
-                int(v[end]) for end in ends for v in (nodes.frame, nodes.label)
-            ]
+            frame, label = int(nodes.frame[node]), int(nodes.label[node])
             position = tuple(centres[node].round(1).tolist())
-            rows.append(Mistake(kind, frame, label, position, COSTS[kind], *origin))
+            row = Mistake(kind, frame, label, position, COSTS[kind])
+            if marks.origins is not None:
+                origin = marks.origins[i]
+                row = row._replace(
+                    from_frame=int(nodes.frame[origin]), from_label=int(nodes.label[origin])
+                )
+            rows.append(row)
     return sorted(rows, key=lambda row: row.frame)

@@ -20,7 +20,8 @@ def error_table(rows: list[Row]) -> Table:
     cells: list[list[Cell]] = []
     for row in rows:
         for kind, frame, label, position, cost, *origin in row.scores.errors:
-            z, y, x = [None, *map(str, position)][-3:]
+            z = str(position[0]) if len(position) == 3 else None
+            y, x = map(str, position[-2:])
             cells.append(
                 [row.dataset, row.sequence, kind, frame, label, z, y, x, f"{cost:g}", *origin]
             )
@@ -34,7 +35,9 @@ def as_text(rows: list[Row], errors: bool) -> str:
     tables = [score_table(rows, names[a:b]) for a, b in pairwise(cuts)]
     for row in tables[1].rows:
         row[2:] = [None if count is None else f"{count:.10g}" for count in row[2:]]
-    return "\n\n".join(table.text() for table in [error_table(rows)] * errors + tables)
+    if errors:
+        tables.insert(0, error_table(rows))
+    return "\n\n".join(table.text() for table in tables)
 
 
 def as_json(rows: list[Row], errors: bool) -> str:

@@ -1,1 +1,1 @@
-"""Reading a result back, and writing it as tables and for other tools."""
+"""A result as a table, and in the formats of other tools."""

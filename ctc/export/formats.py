@@ -30,5 +30,5 @@ def write_export(
         else:
             from ctc.export.trackmate import write_trackmate
 
-            write_trackmate(path, result)
+            write_trackmate(path, result, output, overwrite)
     return output

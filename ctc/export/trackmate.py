@@ -1,4 +1,8 @@
-"""Writes a result as the XML file of Fiji's TrackMate, where its tracks can be corrected."""
+"""Writes a result as the XML file of Fiji's TrackMate, where its tracks can be corrected.
+
+TrackMate draws a spot at its position divided by the calibration of the image that it opens, and
+takes frames from that image's time axis. So the file names a hyperstack that agrees with it.
+"""
 
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
@@ -6,7 +10,13 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import numpy as np
 import pandas as pd
 
-from ctc.regions import diameter, voxel_size
+from ctc import __version__
+from ctc.atomic import new_file
+from ctc.errors import InputError
+from ctc.export.hyperstack import Grid, is_hyperstack_on, write_hyperstack
+from ctc.paths import absolute, printable
+from ctc.progress import log
+from ctc.regions import diameter
 from ctc.results.cell_table import predecessors
 from ctc.results.result import Result
 
@@ -24,74 +34,98 @@ FEATURES: dict[str, dict[str, str | None]] = {
     "EdgeFeatures": {"SPOT_SOURCE_ID": None, "SPOT_TARGET_ID": None, "LINK_COST": "COST"},
     "TrackFeatures": {"TRACK_INDEX": None, "TRACK_ID": None},
 }
+UNKNOWN_COST = -1  # what TrackMate gives a link that was made by hand
 
 
-def write_trackmate(path: Path, result: Result) -> None:
-    """A TrackMate track is a whole lineage. A link's cost is 1 less its confidence."""
-    table, shape, calibration = result.table, result.open_masks().shape, result.calibration
-    microns = calibration.microns(len(shape))
-    voxel = np.array(microns or voxel_size(len(shape), calibration.spacing))
+def write_trackmate(path: Path, result: Result, output: Path, overwrite: bool) -> None:
+    """Writes to `path` what will become `output`. A TrackMate track is a whole lineage."""
+    table, grid = result.table, Grid.of(result)
     root = Element("TrackMate", version="7.11.1")
-    units = {"spatialunits": "micron" if microns else "pixel"}
-    model = _add(root, "Model", **units, timeunits="min" if calibration.interval else "frame")
-    declarations = _add(model, "FeatureDeclarations")
-    for group, features in FEATURES.items():
-        parent = _add(declarations, group)
-        for name, dimension in features.items():
-            kind = {"dimension": dimension or "NONE", "isint": str(not dimension).lower()}
-            _add(parent, "Feature", feature=name, name=name, shortname=name, **kind)
-    _add_spots(model, table, voxel, calibration.interval or 1)
+    _add(root, "Log").text = f"Tracked and exported by dmnet-ctc {__version__}."
+    timeunits = "min" if "time_min" in table else "frame"
+    model = _add(root, "Model", spatialunits=grid.unit, timeunits=timeunits)
+    _declare_features(model)
+    _add_spots(model, table, grid)
     _add_tracks(model, table, predecessors(table, result.lineage))
-    _add_settings(root, result, voxel)
+    _add_settings(root, _hyperstack(result, grid, output, overwrite), grid)
     _add(root, "GUIState", state="ConfigureViews")
+    _add(root, "DisplaySettings")  # empty: the user's own defaults
     indent(root)
     ElementTree(root).write(path, "UTF-8", xml_declaration=True)
+
+
+def _hyperstack(result: Result, grid: Grid, output: Path, overwrite: bool) -> Path:
+    """The movie's own file if that will do. Otherwise a copy, or the masks, beside `output`."""
+    own = absolute(result.images.path) if result.images and result.images.path else None
+    if own and printable(own) == str(own) and is_hyperstack_on(own, grid):
+        return own
+    copy = absolute(output).with_name(f"{printable(output.stem)}_trackmate.tif")
+    if own and own.resolve() == copy.resolve():
+        raise InputError(f"{copy}: is the movie itself; give {output.name} another name")
+    with new_file(copy, overwrite) as path:
+        write_hyperstack(path, result.images or result.open_masks(), grid)
+    log.info(f"{copy}: the {'movie' if result.images else 'masks'}, calibrated for TrackMate")
+    return copy
 
 
 def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
     return SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
 
 
-def _add_spots(model: Element, table: pd.DataFrame, voxel: np.ndarray, interval: float) -> None:
-    position = table.filter(["z", "y", "x"]).to_numpy() * voxel
-    position = np.pad(position, [(0, 0), (3 - len(voxel), 0)]).round(4)
-    size = table.filter(["area", "volume"]).to_numpy()[:, 0] * voxel.prod()
-    radius = (diameter(size, len(voxel)) / 2).round(4)
-    spots, frames = _add(model, "AllSpots", nspots=len(table)), {}
-    columns = table.frame, table.label, table.cell, position.tolist(), radius.tolist()
-    for row, (frame, label, cell, (z, y, x), own) in enumerate(zip(*columns, strict=True)):
-        if frame not in frames:
-            frames[frame] = _add(spots, "SpotsInFrame", frame=frame)
-        place = {"POSITION_X": x, "POSITION_Y": y, "POSITION_Z": z, "POSITION_T": frame * interval}
-        facts = {"FRAME": frame, "RADIUS": own, "QUALITY": 1.0, "VISIBILITY": 1, "LABEL": label}
-        _add(frames[frame], "Spot", ID=row, name=f"cell {cell}", **place, **facts)
+def _declare_features(model: Element) -> None:
+    declarations = _add(model, "FeatureDeclarations")
+    for group, features in FEATURES.items():
+        parent = _add(declarations, group)
+        for name, dimension in features.items():
+            kind = {"dimension": dimension or "NONE", "isint": "false" if dimension else "true"}
+            _add(parent, "Feature", feature=name, name=name, shortname=name, **kind)
+
+
+def _add_spots(model: Element, table: pd.DataFrame, grid: Grid) -> None:
+    ndim, pixels = (3, table["volume"]) if "volume" in table else (2, table["area"])
+    size = pixels.to_numpy() * np.prod(grid.voxel[-ndim:])
+    depth, height, width = grid.voxel
+    features = pd.DataFrame(
+        {
+            "POSITION_X": table.x * width,
+            "POSITION_Y": table.y * height,
+            "POSITION_Z": table.get("z", 0) * depth,
+            "POSITION_T": table.get("time_min", table.frame),
+            "FRAME": table.frame,
+            "RADIUS": diameter(size, ndim) / 2,
+            "QUALITY": 1.0,
+            "VISIBILITY": 1,
+            "LABEL": table.label,
+        }
+    ).round(6)
+    spots, cells = _add(model, "AllSpots", nspots=len(table)), table.cell.tolist()
+    for frame, rows in features.groupby("FRAME"):
+        in_frame = _add(spots, "SpotsInFrame", frame=frame)
+        for row, values in rows.to_dict("index").items():
+            _add(in_frame, "Spot", ID=row, name=f"cell {cells[row]}", **values)
 
 
 def _add_tracks(model: Element, table: pd.DataFrame, previous: np.ndarray) -> None:
     tracks, shown = _add(model, "AllTracks"), _add(model, "FilteredTracks")
-    cost = (
-        (1 - table.confidence).fillna(-1).round(6).tolist()
-    )  # -1 is TrackMate's "not linked by me"
+    costs = (1 - table.confidence).fillna(UNKNOWN_COST).round(6).tolist()
     for index, (founder, rows) in enumerate(table[previous >= 0].groupby("lineage")):
         track = _add(tracks, "Track", name=f"lineage {founder}", TRACK_ID=index, TRACK_INDEX=index)
         _add(shown, "TrackID", TRACK_ID=index)
         for row in rows.index:
-            _add(
-                track, "Edge", SPOT_SOURCE_ID=previous[row], SPOT_TARGET_ID=row, LINK_COST=cost[row]
-            )
+            ends = {"SPOT_SOURCE_ID": previous[row], "SPOT_TARGET_ID": row}
+            _add(track, "Edge", **ends, LINK_COST=costs[row])
 
 
-def _add_settings(root: Element, result: Result, voxel: np.ndarray) -> None:
-    masks, settings = result.open_masks(), _add(root, "Settings")
-    (depth, height, width), (dz, dy, dx) = (1, *masks.shape)[-3:], (1.0, *voxel)[-3:]
-    stack = result.images and result.images.path
-    file = {"filename": stack.name, "folder": stack.parent} if stack and stack.is_file() else {}
-    sizes = {"width": width, "height": height, "nslices": depth, "nframes": len(masks)}
+def _add_settings(root: Element, stack: Path, grid: Grid) -> None:
+    (slices, height, width), (dz, dy, dx) = grid.shape, grid.voxel
+    settings = _add(root, "Settings")
+    # Where XML cannot spell the folder, TrackMate goes on to look beside the XML file.
+    file = {"filename": stack.name, "folder": printable(stack.parent)}
+    sizes = {"width": width, "height": height, "nslices": slices, "nframes": grid.frames}
     steps = {"pixelwidth": dx, "pixelheight": dy, "voxeldepth": dz}
-    image = {"filename": "", "folder": ""} | file | sizes | steps
-    _add(settings, "ImageData", **image, timeinterval=result.calibration.interval or 1.0)
-    ends = {f"{axis}end": side - 1 for axis, side in zip("xyzt", sizes.values(), strict=True)}
-    _add(settings, "BasicSettings", **{f"{axis}start": 0 for axis in "xyzt"}, **ends)
+    _add(settings, "ImageData", **file, **sizes, **steps, timeinterval=grid.interval or 1.0)
+    ends = {"xend": width - 1, "yend": height - 1, "zend": slices - 1, "tend": grid.frames - 1}
+    _add(settings, "BasicSettings", xstart=0, ystart=0, zstart=0, tstart=0, **ends)
     _add(settings, "DetectorSettings", DETECTOR_NAME="MANUAL_DETECTOR", RADIUS=10 * dx)
     _add(settings, "InitialSpotFilter", feature="QUALITY", value=0.0, isabove="true")
     _add(settings, "SpotFilterCollection")

@@ -1,12 +1,14 @@
 """Many sequences, one after the other or on a dask cluster."""
 
 import os
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ctc.errors import InputError
+from ctc.errors import InputError, explain
+from ctc.frames.files import are_frames_of_one_movie
 from ctc.paths import absolute
 from ctc.pipeline.one import run
 from ctc.progress import log
@@ -22,6 +24,7 @@ class Outcome(NamedTuple):
     divisions: int = 0
     reused: bool = False
     error: str | None = None
+    traceback: str | None = None  # of an error that may be a bug
 
 
 def run_many(
@@ -35,7 +38,9 @@ def run_many(
 
     With several inputs, `output` is the results' parent. `options` are those of `run`.
     """
-    jobs = output_folders([absolute(each) for each in inputs], absolute(output) if output else None)
+    sources = [absolute(each) for each in inputs]
+    _refuse_loose_frames(sources)
+    jobs = output_folders(sources, absolute(output) if output else None)
     if (model := options.get("model")) and Path(model).exists():
         options["model"] = absolute(model)  # a worker has a current folder of its own
     if scheduler:
@@ -43,11 +48,25 @@ def run_many(
     return (_outcome(source, folder, options) for source, folder in jobs.items())
 
 
+def _refuse_loose_frames(sources: list[Path]) -> None:
+    """`frames/*.tif` would be as many movies of one frame, and so would `plate/*/*.tif`."""
+    named_alike = defaultdict(list)
+    for path in filter(Path.is_file, sources):
+        named_alike[path.parent, re.sub(r"[0-9]+", "0", path.name)].append(path)
+    for (folder, _), files in named_alike.items():
+        if are_frames_of_one_movie(files):
+            raise InputError(
+                f"{files[0].name} to {files[-1].name} look like the frames of one movie; give "
+                f"their folder, {folder}, as the input. Unrelated pictures take a run each"
+            )
+
+
 def output_folders(inputs: list[Path], output: Path | None) -> dict[Path, Path]:
     """Namesakes keep the folders they differ in."""
     defaults = {source: default_output(source) for source in inputs}
     # On a rerun, a pattern such as plate/* also names the results of the first run.
-    for result in defaults.keys() & {*defaults.values(), *([output] if len(inputs) > 1 else [])}:
+    results = {*defaults.values(), output} if len(inputs) > 1 else set()
+    for result in defaults.keys() & results:
         log.info(f"{result}: left out, as it holds results")
         del defaults[result]
     if output and len(inputs) == 1:
@@ -73,8 +92,10 @@ def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
 
 
 def _failure(source: Path, folder: Path, error: BaseException) -> Outcome:
-    cause = f"{source}: {type(error).__name__}: {error}"
-    return Outcome(source, folder, error=str(error) if isinstance(error, InputError) else cause)
+    message, traceback = explain(error)
+    if traceback:
+        message = f"{source}: {message}"
+    return Outcome(source, folder, error=message, traceback=traceback)
 
 
 def _on_cluster(scheduler: str, jobs: dict[Path, Path], options: dict) -> Iterator[Outcome]:

@@ -68,7 +68,7 @@ def link(
 
     `images` are the frames that the masks were made from: they make divisions surer.
     """
-    labels = open_cells(_anchored(masks), axes and axes.upper().replace("C", ""))
+    labels = open_cells(_anchored(masks), axes)
     frames = None if images is None else open_movie(_anchored(images), channel, axes)
     if frames:
         frames.check_matches(labels)

@@ -93,12 +93,13 @@ def _beyond_reach(
     nodes: Nodes, centre: np.ndarray, previous: np.ndarray, record: Record | None
 ) -> np.ndarray:
     """Whether each node is further from its previous one, in time or space, than links went."""
-    if record is None or not {"gate", "drift"} <= record.found.keys():
+    if record is None or not {"gate", "diameter", "drift"} <= record.found.keys():
         return np.zeros(len(nodes), bool)
     drift = np.array(record.found["drift"]).take(nodes.frame, axis=0, mode="clip")
     position = centre * voxel_size(centre.shape[1], record.recipe.track.spacing) - drift
     lapse = nodes.frame - nodes.frame[previous]
     distance = np.linalg.norm(position - position[previous], axis=1)
-    # The gate lay around a prediction, which could itself be a gate ahead in each frame.
-    reach = record.found["gate"] * (lapse + 1)
+    # The gate lay around the last position and around a prediction, which carried on its motion.
+    last_step = np.where(previous[previous] >= 0, distance[previous], 0)
+    reach = record.found["gate"] + record.found["diameter"] + 2 * last_step * lapse
     return (lapse > record.recipe.track.max_gap + 1) | (distance > reach)

@@ -13,14 +13,17 @@ from ctc.results.result import Result
 
 DOUBTFUL = 0.99
 BARS = 24
+# Columns of the table with their units, the preferred first.
+SIZE_UNITS = {"area_um2": "µm²", "volume_um3": "µm³", "area": "px", "volume": "voxels"}
+SPEED_UNITS = {"speed_um_per_min": "µm/min", "speed": "px/frame"}
 
 
 def contents(result: Result, scores: Scores | None) -> dict[str, object]:
     table, masks, calibration = result.table, result.open_masks(), result.calibration
     previous, cells = predecessors(table, result.lineage), _cells(table)
-    interval, speed = calibration.interval, table.filter(like="speed").iloc[:, -1].dropna()
-    cycles = cycle_lengths(cells) * (interval / 60 if interval else 1)
-    size = table.filter(regex="^(area|volume)").iloc[:, -1]
+    minutes = calibration.minutes(len(masks))
+    size, size_unit = _best_column(table, SIZE_UNITS)
+    speed, speed_unit = _best_column(table, SPEED_UNITS)
     shown = table[["frame", "label", "cell", "repaired"]].assign(
         x=table.x.round(1), y=table.y.round(1), size=size.round(1), previous=previous
     )
@@ -32,21 +35,22 @@ def contents(result: Result, scores: Scores | None) -> dict[str, object]:
         f"{len(result.lineage.divisions):,} divisions",
         "cellSize": _cell_size(table),
         "pixelSize": calibration.pixel_size,
-        "interval": interval,
-        "sizeUnit": {"area": "px", "volume": "voxels", "area_um2": "µm²"}.get(
-            str(size.name), "µm³"
-        ),
+        "minutes": None if minutes is None else minutes.tolist(),
+        "sizeUnit": size_unit,
         "rows": shown.to_dict("list"),
         "cells": cells.assign(place=tree_places(cells)).reset_index().to_dict("list"),
         "counts": np.bincount(table.frame, minlength=len(masks)).tolist(),
-        "cycles": _histogram(
-            cycles, "h" if interval else "frames", interval / 60 if interval else 1
-        ),
-        "speeds": _histogram(speed.to_numpy(), "px/frame" if speed.name == "speed" else "µm/min"),
+        "cycles": _cycle_histogram(cells, minutes),
+        "speeds": _histogram(speed.dropna().to_numpy(), speed_unit),
         **_to_check(table, previous),
         "scores": scores and {name: scores[name] for name in (*HEADLINE, "BIO", "CT", "BC(1)")},
         "errors": scores and _errors(scores),
     }
+
+
+def _best_column(table: pd.DataFrame, units: dict[str, str]) -> tuple[pd.Series, str]:
+    name = next(name for name in units if name in table)
+    return table[name], units[name]
 
 
 def _cell_size(table: pd.DataFrame) -> float:
@@ -59,10 +63,16 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
     return table.groupby("cell").agg(begin=("frame", "min"), end=("frame", "max"), **facts)
 
 
-def cycle_lengths(cells: pd.DataFrame) -> np.ndarray:
-    """In frames, from a cell's birth by division to her daughters'."""
-    births = cells[cells.parent > 0].groupby("parent").begin.min()
-    return (births - cells.begin[cells.parent > 0]).dropna().to_numpy()
+def _cycle_histogram(cells: pd.DataFrame, minutes: np.ndarray | None) -> dict[str, object] | None:
+    """A cycle lasts from a cell's birth by division to her daughters'."""
+    daughters = cells[cells.parent > 0]
+    divided = daughters.groupby("parent").begin.min()
+    complete = divided.index.intersection(daughters.index)
+    first, last = daughters.begin[complete].to_numpy(), divided[complete].to_numpy()
+    if minutes is None or not len(complete):
+        return _histogram(last - first, "frames", grain=1)
+    hours = minutes / 60
+    return _histogram(hours[last] - hours[first], "h", grain=float(np.median(np.diff(hours))))
 
 
 def tree_places(cells: pd.DataFrame) -> pd.Series:

@@ -11,6 +11,7 @@ from string import Template
 from ctc.atomic import new_file
 from ctc.errors import InputError
 from ctc.evaluate.scoring import score
+from ctc.paths import printable
 from ctc.results.folders import truth_beside
 from ctc.results.loading import load
 from ctc.results.names import REPORT
@@ -43,8 +44,9 @@ def write_report(
         truth = truth or (folder and truth_beside(folder))
         scores = score(folder, truth, errors=True) if folder and truth else None
         facts = contents(result, scores) | {"step": mask_step(result.open_masks().shape)}
+        title = "/".join(folder.absolute().parts[-2:]) if folder else "Cells"
         parts = {
-            "title": html.escape("/".join(folder.absolute().parts[-2:]) if folder else "Cells"),
+            "title": html.escape(printable(title)),
             "style": _asset("page.css"),
             "script": "\n".join(map(_asset, SCRIPTS)),
             "facts": _text(gzip.compress(json.dumps(facts, allow_nan=False).encode(), 6, mtime=0)),

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,7 +20,7 @@ SAMPLED_FRAMES = 5
 
 
 def mask_step(shape: tuple[int, ...]) -> int:
-    return -(-max(shape[-2:]) // LONGEST_SIDE)
+    return math.ceil(max(shape[-2:]) / LONGEST_SIDE)
 
 
 def pictures(result: Result) -> Iterator[tuple[bytes, bytes]]:
@@ -33,9 +34,8 @@ def pictures(result: Result) -> Iterator[tuple[bytes, bytes]]:
             cells.stop - cells.start,
             cells.labels[cells.owner],
         ]
-        return camera.jpeg(t) if camera else b"", gzip.compress(
-            np.array(runs, "<u4").tobytes(), 6, mtime=0
-        )
+        outlines = gzip.compress(np.array(runs, "<u4").tobytes(), 6, mtime=0)
+        return camera.jpeg(t) if camera else b"", outlines
 
     return progress(stream_map(encode, range(len(masks)), masks.pixels), "drawing", len(masks))
 
@@ -70,7 +70,6 @@ class _Camera:
         size = [max(1, round(side / self.shrink)) for side in image.size]
         small = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BILINEAR))
         grey = 255 * np.clip((small - self.low) / self.range, 0, 1) ** self.gamma
-        Image.fromarray(grey.astype(np.uint8)).save(
-            file := io.BytesIO(), "JPEG", quality=self.quality
-        )
+        file = io.BytesIO()
+        Image.fromarray(grey.astype(np.uint8)).save(file, "JPEG", quality=self.quality)
         return file.getvalue()

@@ -1,5 +1,6 @@
 """Against a server that the tests run themselves."""
 
+import errno
 import io
 import shutil
 import threading
@@ -88,3 +89,21 @@ def test_refusals(site, tmp_path, monkeypatch):
     refused("more than the disk has free")
     monkeypatch.setattr(download, "MAX_BYTES", 10)
     refused("over the limit")
+
+
+@pytest.mark.parametrize("made", [True, False])
+def test_a_linked_folder_is_filled(site, tmp_path, made):
+    (tmp_path / NAME).symlink_to(elsewhere := tmp_path / "large disk")
+    if made:
+        elsewhere.mkdir()
+    assert ctc.download(NAME, tmp_path).is_symlink()
+    assert sorted(path.name for path in elsewhere.rglob("*")) == ["01", "t000.tif"]
+
+
+def test_a_full_disk_is_not_the_sites_fault(site, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(download, "_check_room", full)
+    with pytest.raises(OSError, match=f"No space left on device: .*{NAME}'"):
+        ctc.download(NAME, tmp_path)

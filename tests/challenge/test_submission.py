@@ -9,6 +9,8 @@ import pytest
 
 import ctc
 from ctc import InputError
+from ctc.challenge import submission
+from ctc.results import writing
 from ctc.results.truth import write_sequence
 from ctc.shipped import WEIGHTS
 from tests.cases import load, save, shuffled
@@ -84,3 +86,20 @@ def test_what_cannot_be_entered_is_refused(dataset, model, tmp_path):
     refused("no mask for frame 11")
     model.with_suffix(".safetensors").write_bytes(b"trained further")
     refused("has changed since")
+
+
+def test_packing_on_windows_and_without_torch(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert submission._unix_member("SW/setup.sh").create_system == 3
+    monkeypatch.undo()
+    assert submission._pinned("not-installed") == "not-installed\n"
+
+
+def test_32_bit_masks_are_written_but_not_entered(dataset, movie, tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "MAX_16_BIT_LABEL", 2)
+    masks = save(dataset / "01_ERR_SEG", movie.masks)
+    assert ctc.link(masks, dataset / "01_RES").masks.dtype == np.uint32
+    assert ctc.link(masks, dataset / "01_RES").reused
+    assert "only 16-bit" in ctc.validate(dataset / "01_RES")[0]
+    with pytest.raises(InputError, match="only 16-bit"):
+        ctc.package(dataset, output=tmp_path / "entry.zip")

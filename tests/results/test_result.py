@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ctc
@@ -76,3 +77,17 @@ def test_a_full_disk_changes_nothing(earlier, tmp_path, monkeypatch):
         with pytest.raises(OSError, match="No space"):
             ctc.link(tmp_path / "short", output, overwrite=True)
     assert (contents(earlier), contents(tmp_path)) == (before, beside)
+
+
+def test_binary_masks_are_linked_piece_by_piece():
+    result = ctc.link([discs((24, 60), [(12, 12), (12, 40)]) > 0] * 3)
+    assert (isinstance(result, ctc.Result), len(result.lineage)) == (True, 2)
+
+
+def test_axes_and_channel_reach_arrays_and_folders(tmp_path):
+    both = np.stack([MASK * 10, MASK * 20], axis=-1)
+    array = ctc.link([MASK] * 2, images=np.array([both] * 2), axes="TYXC", channel=2)
+    images = save(tmp_path / "01", [both] * 2, "t{}.tif")
+    folder = ctc.link(save(tmp_path / "masks", [MASK] * 2), images=images, axes="YXC", channel=2)
+    for result in (array, folder, ctc.load(folder.folder)):
+        assert result.table.intensity.tolist() == [20, 20]

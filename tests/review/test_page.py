@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import ctc
 from ctc import InputError
+from ctc.calibration import Calibration
 from ctc.review import page as builder
 from ctc.review import pictures
 from ctc.review.contents import contents
@@ -186,3 +188,16 @@ def test_refusals(tmp_path, monkeypatch, movie):
     monkeypatch.setattr(builder, "MAX_DETECTIONS", 7)
     with pytest.raises(InputError, match="at most 7"):
         ctc.write_report(folder)
+
+
+def test_unevenly_spaced_frames(opened, tmp_path):
+    masks = strip("1..", "23.", "23.", "245")
+    tracks = [(1, 0, 0, 0), (2, 1, 3, 1), (3, 1, 2, 1), (4, 3, 3, 3), (5, 3, 3, 3)]
+    result = ctc.load(save_result(tmp_path / "out", masks, tracks))
+    result = replace(result, calibration=Calibration(interval=10, times=(0, 10, 20, 130)))
+    assert contents(result, None)["cycles"]["median"] == pytest.approx(2)
+    page = opened(ctc.write_report(result))
+    page.locator("#counts canvas").click()  # in the middle, which is nearest to 20 min
+    expect(page.locator("#time")).to_have_text("frame 2 of 3 · 20.0 min")
+    page.locator("#frame").fill("3")
+    expect(page.locator("#time")).to_have_text("frame 3 of 3 · 130.0 min")

@@ -30,14 +30,18 @@ function chartsView() {
 
   function draw() {
     const caption = `Cells over time (${clock.unit}): ${facts.counts[state.frame]} in this frame`;
-    const { pen, x, y } = axes("counts", caption, Math.max(facts.frames - 1, 1) * clock.perFrame, facts.counts);
+    const { pen, x, y } = axes("counts", caption, clock.timeOf(Math.max(facts.frames - 1, 1)), facts.counts);
     pen.lineWidth = 2;
     pen.beginPath();
-    facts.counts.forEach((count, frame) => pen.lineTo(x(frame * clock.perFrame), y(count)));
+    facts.counts.forEach((count, frame) => pen.lineTo(x(clock.timeOf(frame)), y(count)));
     pen.stroke();
-    const now = x(state.frame * clock.perFrame);
+    const now = x(clock.timeOf(state.frame));
     stroke(pen, "#1d2530", 1, now, TOP, now, y(0));
-    $("#counts canvas").onclick = event => update({ frame: Math.round((event.offsetX - x(0)) / (x(clock.perFrame) - x(0))) });
+    $("#counts canvas").onclick = event => {
+      const time = (event.offsetX - x(0)) / (x(1) - x(0)), before = clock.frameAt(time);
+      const nearerNext = clock.timeOf(before + 1) - time < time - clock.timeOf(before);
+      update({ frame: nearerNext ? before + 1 : before });
+    };
     histogram("cycles", "Cell cycle", "complete cycles");
     histogram("speeds", "Speed", "steps");
   }

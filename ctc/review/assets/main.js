@@ -39,10 +39,15 @@ function ticks(top, most) {
 
 const facts = await unzip($("#facts").textContent).json();
 const state = { frame: 0, cell: undefined, mark: null };
-const inHours = facts.interval * facts.frames > 180;
-const clock = facts.interval
-  ? { unit: inHours ? "h" : "min", perFrame: facts.interval / (inHours ? 60 : 1) }
-  : { unit: "frame", perFrame: 1 };
+const inHours = facts.minutes?.at(-1) > 180;
+const times = facts.minutes?.map(time => time / (inHours ? 60 : 1)) ?? facts.counts.map((_, frame) => frame);
+// The last frame lasts as long as the one before it.
+const edges = [...times, times.at(-1) + (times.at(-1) - times.at(-2) || 1)];
+const clock = {
+  unit: facts.minutes ? (inHours ? "h" : "min") : "frame",
+  timeOf: frame => edges[frame],
+  frameAt: time => Math.max(times.findLastIndex(start => start <= time), 0),
+};
 
 const cells = new Map(facts.cells.cell.map((id, i) => [
   id, { daughters: [], ...Object.fromEntries(Object.entries(facts.cells).map(([name, column]) => [name, column[i]])) },
@@ -73,7 +78,7 @@ function describe() {
 function update(change = {}) {
   Object.assign(state, change);
   $("#frame").value = state.frame = clamp(state.frame, 0, facts.frames - 1);
-  const time = facts.interval ? ` · ${(state.frame * clock.perFrame).toFixed(1)} ${clock.unit}` : "";
+  const time = facts.minutes ? ` · ${clock.timeOf(state.frame).toFixed(1)} ${clock.unit}` : "";
   $("#time").textContent = `frame ${state.frame} of ${facts.frames - 1}${time}`;
   $("#selection").textContent = describe();
   trees.draw();

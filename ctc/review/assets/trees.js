@@ -4,7 +4,9 @@ function treesView() {
   const lines = all.reduce((most, cell) => Math.max(most, cell.place), 0) + 2;
   const LEFT = 52, TOP = 38;
   const spacing = () => clamp((box.clientHeight - TOP) / lines, 9, 22);
-  const xOf = frame => LEFT + (frame / facts.frames) * (canvas.clientWidth - LEFT - 14);
+  const duration = clock.timeOf(facts.frames);
+  const xAt = time => LEFT + (time / duration) * (canvas.clientWidth - LEFT - 14);
+  const xOf = frame => xAt(clock.timeOf(frame));
   const yOf = cell => TOP + cell.place * spacing() - box.scrollTop;
 
   function draw() {
@@ -28,12 +30,13 @@ function treesView() {
     pen.fillStyle = "#566170";
     pen.fillText(clock.unit, LEFT - 14, 13);
     pen.textAlign = "center";
-    for (const time of ticks(facts.frames * clock.perFrame, 6)) pen.fillText(time, xOf(time / clock.perFrame), 13);
-    stroke(pen, "#1f63c6", 1, xOf(state.frame + 0.5), 24, xOf(state.frame + 0.5), bottom);
+    for (const time of ticks(duration, 6)) pen.fillText(time, xAt(time), 13);
+    const now = (xOf(state.frame) + xOf(state.frame + 1)) / 2;
+    stroke(pen, "#1f63c6", 1, now, 24, now, bottom);
   }
 
   canvas.onclick = ({ offsetX, offsetY }) => {
-    const frame = Math.floor(((offsetX - LEFT) / (xOf(facts.frames) - LEFT)) * facts.frames);
+    const frame = clock.frameAt(((offsetX - LEFT) / (xAt(duration) - LEFT)) * duration);
     const distance = cell => Math.hypot(
       yOf(cell) - offsetY, offsetX - clamp(offsetX, xOf(cell.begin), xOf(cell.end + 1)));
     const cell = all.length && all.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best));
