@@ -52,7 +52,9 @@ def errors_name(output: Path, hidden: Path | None = None) -> Iterator[None]:
         named = error.filename
         if isinstance(named, str | Path) and not (hidden and Path(named).is_relative_to(hidden)):
             raise
-        raise OSError(error.errno, error.strerror or str(error), str(output)) from error
+        # numpy reports a full disk only as fewer bytes written.
+        cause = error.strerror or f"could not be written; is the disk full? ({error})"
+        raise OSError(error.errno, cause, str(output)) from error
 
 
 @contextmanager

@@ -44,6 +44,11 @@ def test_a_failed_write_names_the_users_path(tmp_path, monkeypatch, failing):
     assert ([*tmp_path.iterdir()], path.read_bytes()) == ([path], b"old")
 
 
+def test_a_short_write_is_explained(tmp_path):
+    with pytest.raises(OSError, match="is the disk full"), new_file(tmp_path / "a.tif", False):
+        raise OSError("65536 requested and 320 written")
+
+
 def test_an_error_about_another_file_keeps_its_name(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"), new_file(tmp_path / "a.csv", False):
         (tmp_path / "absent").read_text()
