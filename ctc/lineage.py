@@ -65,10 +65,6 @@ class Lineage:
                 found[label] = found[parent]
         return found
 
-    def cells(self) -> dict[int, tuple[int, int]]:
-        """Each label's cell and generation."""
-        return {label: (each.cell, each.generation) for label, each in self.ancestry.items()}
-
     def table(self) -> np.ndarray:
         """One row `label, begin, end, parent` per track."""
         return np.array(self.tracks, dtype=np.int64).reshape(-1, 4)

@@ -1,6 +1,7 @@
 """Recipes: the settings of a model, as TOML that a person can edit."""
 
 import tomllib
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
@@ -8,10 +9,12 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 from pydantic_core import ErrorDetails
 
+from ctc.atomic import write_file
 from ctc.errors import InputError
 from ctc.shipped import MODELS
 
 GENERAL = "general"
+MIN_RESIZE, MAX_RESIZE = 0.05, 8
 
 
 class _Settings(BaseModel):
@@ -21,11 +24,14 @@ class _Settings(BaseModel):
 class SegmentSettings(_Settings):
     """`resize` and `min_area` are worked out from the movie if they are left out."""
 
-    resize: float | None = Field(default=None, ge=0.05, le=8)
+    resize: float | None = Field(default=None, ge=MIN_RESIZE, le=MAX_RESIZE)
     marker_threshold: float = Field(default=0.9, gt=0, lt=1)
     mask_threshold: float = Field(default=0.5, gt=0, lt=1)
     min_area: int | None = Field(default=None, ge=0)
     views: Literal[1, 2, 4, 8] = 1  # turns and mirror images that are averaged
+
+    def resized(self, factor: float) -> "SegmentSettings":
+        return self.model_copy(update={"resize": factor})
 
 
 class TrackSettings(_Settings):
@@ -64,11 +70,16 @@ class TrainSettings(_Settings):
 
 class Recipe(_Settings):
     version: Literal[1] = 1
-    network: Literal["lean", "paper"] = "lean"
+    network: Literal["lean", "sizing", "paper"] = "lean"
     weights: Path | None = None
     segment: SegmentSettings = SegmentSettings()
     track: TrackSettings = TrackSettings()
     train: TrainSettings = TrainSettings()
+
+    @property
+    def reads_size(self) -> bool:
+        """Whether the network says how large the cells are."""
+        return self.network == "sizing"
 
 
 def find_recipe(model: str | Path | None = None, dataset: str = "") -> Path:
@@ -101,7 +112,24 @@ def read_recipe(path: Path) -> Recipe:
 
 
 def with_settings(recipe: Recipe, settings: dict[str, object]) -> Recipe:
-    """Overrides keys of `[segment]` and `[track]`. None leaves a key as it is."""
+    """Overrides keys of `[segment]` and `[track]`. None leaves a key as it is.
+
+    Where the recipe was made for cells of another size, its scale follows the new size.
+    """
+    changed = _overridden(recipe, settings)
+    made_for, size, segment = recipe.track.cell_size, changed.track.cell_size, recipe.segment
+    if not (made_for and size and segment.resize) or size == made_for:
+        return changed
+    growth = size / made_for
+    followers = {
+        "resize": min(max(round(segment.resize / growth, 3), MIN_RESIZE), MAX_RESIZE),
+        "min_area": segment.min_area and round(segment.min_area * growth**2),
+        "gate": recipe.track.gate and recipe.track.gate * growth,
+    }
+    return _overridden(changed, {k: v for k, v in followers.items() if settings.get(k) is None})
+
+
+def _overridden(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
     tables = recipe.model_dump()
     for key, value in settings.items():
         if value is not None:
@@ -144,4 +172,4 @@ def recipe_text(recipe: Recipe) -> str:
 
 
 def write_recipe(recipe: Recipe, path: Path) -> None:
-    path.write_text(recipe_text(recipe), encoding="utf-8")
+    write_file(path, recipe_text(recipe).encode())

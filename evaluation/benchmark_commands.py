@@ -13,7 +13,7 @@ from pathlib import Path
 
 import ctc
 from ctc.lineage import Lineage
-from ctc.results.tracks import read_tracks
+from ctc.results.track_table import read_tracks
 from ctc.results.writing import write_tracks
 from ctc.table import Table
 from evaluation.clips import clip

@@ -76,7 +76,7 @@ def linked(folder, masks, **options):
 
 
 def identities(tracks):
-    return {label: cell for label, (cell, _) in tracks.cells().items()}
+    return {label: each.cell for label, each in tracks.ancestry.items()}
 
 
 FAMILY = [(1, 0, 1, 0), (2, 3, 3, 1), (3, 4, 5, 2), (4, 4, 5, 2), (5, 0, 0, 0)]

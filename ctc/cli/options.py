@@ -36,11 +36,13 @@ READING = {
     "axes": _optional(
         str, f"A stack's axes, such as TZCYX, or one file's in a folder, as YXC. {_FROM_METADATA}"
     ),
+}
+UNITS = {
     "pixel_size": _optional(float, f"In µm. {_FROM_METADATA}"),
     "interval": _optional(float, f"Minutes a frame. {_FROM_METADATA}"),
 }
 TRACKING = {
-    "cell_size": _optional(float, f"A typical cell's diameter, {_ESTIMATED}"),
+    "cell_size": _optional(float, f"The diameter of a disc as large as a cell, {_ESTIMATED}"),
     "step": _optional(float, f"A typical move between frames, {_ESTIMATED}"),
     "gate": _optional(float, f"The longest move between frames, {_ESTIMATED}"),
     "max_gap": _optional(int, "The most frames in a row that a cell may be missing."),

@@ -12,7 +12,7 @@ Folder = Annotated[Path, Argument(help="A folder of masks with res_track.txt, fr
 Images = Annotated[Path | None, Option(help="The movie. Default: the one that was tracked.")]
 
 
-@options.also_takes(options.READING)
+@options.also_takes(options.READING, options.UNITS)
 def report(
     result: Folder,
     output: Annotated[
@@ -28,7 +28,7 @@ def report(
     print(ctc.write_report(loaded, output, truth=truth, overwrite=overwrite))
 
 
-@options.also_takes(options.READING)
+@options.also_takes(options.READING, options.UNITS)
 def export(
     result: Folder,
     output: Annotated[Path, Option("-o", "--output", help="A .csv, .geff or TrackMate .xml.")],

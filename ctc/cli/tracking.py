@@ -23,7 +23,7 @@ def demo(
     print(page)
 
 
-@options.also_takes(options.READING, options.TRACKING)
+@options.also_takes(options.READING, options.UNITS, options.TRACKING)
 def run(
     context: Context,
     inputs: Annotated[list[Path], Argument(help="TIFF stacks, or folders of TIFF or PNG frames.")],
@@ -59,7 +59,7 @@ def run(
     raise Exit(int(bool(failed)))
 
 
-@options.also_takes(options.READING, options.TRACKING)
+@options.also_takes(options.READING, options.UNITS, options.TRACKING)
 def link(
     context: Context,
     masks: Annotated[Path, Argument(help="A stack or a folder of label images.")],

@@ -1,7 +1,7 @@
 """`ctc train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -9,9 +9,27 @@ import ctc
 from ctc.cli import options
 
 
+@options.also_takes(options.READING)
 def train(
-    datasets: Annotated[list[Path], Argument(help="Folders that hold 01/, 01_GT/ and so on.")],
+    datasets: Annotated[
+        list[Path],
+        Argument(
+            help="Folders of X.tif beside X_masks.tif or X_RoiSet.zip, challenge datasets, or a "
+            "movie with --masks."
+        ),
+    ],
     output: Annotated[Path, Option("-o", "--output", help="The model folder to write or resume.")],
+    masks: Annotated[
+        Path | None, Option(help="The movie's outlines: a label stack, or an ImageJ ROI set.")
+    ] = None,
+    drawn: Annotated[
+        Literal["all", "some"] | None,
+        Option(help="Which of a drawn frame's cells are outlined. Default: worked out."),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=N", help="A folder's share of the training. Default: 1 each."),
+    ] = None,
     sequences: Annotated[
         str, Option(help="Such as 01, or 01,02. Default: all that are annotated.")
     ] = "",
@@ -29,11 +47,15 @@ def train(
     ] = None,
     seed: Annotated[int, Option(min=0, help="Fixes the patches and the starting weights.")] = 0,
     device: options.Device = None,
+    **shared: Any,
 ) -> None:
-    """Train on annotated sequences, and write a folder that --model takes."""
+    """Train on outlined cells, and write a folder that --model takes."""
     folder = ctc.train_model(
         datasets,
         output,
+        masks=masks,
+        drawn=drawn,
+        shares=dict(map(_share, share or [])),
         model=model,
         sequences=sequences.replace(",", " ").split(),
         annotation=annotation,
@@ -43,5 +65,14 @@ def train(
         only=only,
         seed=seed,
         device=device,
+        **shared,
     )
     print(folder)
+
+
+def _share(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        return name, float(number)
+    except ValueError as error:
+        raise ctc.InputError(f"--share {text}: expected a name and a number: nuclei=2") from error

@@ -14,7 +14,7 @@ from ctc.frames.movie import Frames
 from ctc.lineage import Lineage
 from ctc.results.folders import check_is_result
 from ctc.results.names import MASK_PREFIX, TRACK_TABLE
-from ctc.results.tracks import TRUTH_TABLE, read_tracks
+from ctc.results.track_table import TRUTH_TABLE, read_tracks
 from ctc.rules import refuse
 
 # Keyed by frame, or by (frame, slice) for one annotated slice of a volume.

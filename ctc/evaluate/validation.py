@@ -19,7 +19,7 @@ from ctc.regions import Regions
 from ctc.results.folders import find_results, frames_beside, mask_images
 from ctc.results.names import CHALLENGE_MASK_NAME, TRACK_TABLE
 from ctc.results.record import read_record
-from ctc.results.tracks import read_tracks
+from ctc.results.track_table import read_tracks
 from ctc.rules import lineage_faults
 
 

@@ -14,7 +14,7 @@ from ctc.results.names import default_output, result_files
 from ctc.results.record import Record, read_record
 from ctc.results.result import Result
 from ctc.results.writing import claim_result, painted, write_result
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 
 @dataclass(frozen=True)

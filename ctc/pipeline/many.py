@@ -39,7 +39,7 @@ def run_many(
     With several inputs, `output` is the results' parent. `options` are those of `run`.
     """
     sources = [absolute(each) for each in inputs]
-    _refuse_loose_frames(sources)
+    _refuse_loose_frames(sources, options.get("axes"))
     jobs = output_folders(sources, absolute(output) if output else None)
     if (model := options.get("model")) and Path(model).exists():
         options["model"] = absolute(model)  # a worker has a current folder of its own
@@ -48,13 +48,13 @@ def run_many(
     return (_outcome(source, folder, options) for source, folder in jobs.items())
 
 
-def _refuse_loose_frames(sources: list[Path]) -> None:
+def _refuse_loose_frames(sources: list[Path], axes: str | None) -> None:
     """`frames/*.tif` would be as many movies of one frame, and so would `plate/*/*.tif`."""
     named_alike = defaultdict(list)
     for path in filter(Path.is_file, sources):
         named_alike[path.parent, re.sub(r"[0-9]+", "0", path.name)].append(path)
     for (folder, _), files in named_alike.items():
-        if are_frames_of_one_movie(files):
+        if are_frames_of_one_movie(files, axes):
             raise InputError(
                 f"{files[0].name} to {files[-1].name} look like the frames of one movie; give "
                 f"their folder, {folder}, as the input. Unrelated pictures take a run each"

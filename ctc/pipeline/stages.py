@@ -19,7 +19,7 @@ from ctc.regions import Regions
 from ctc.results.record import Record
 from ctc.track.costs import load_costs
 from ctc.track.m2track import observe, track
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 if TYPE_CHECKING:
     from ctc.segment.segmenter import Segmenter

@@ -12,7 +12,7 @@ from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions, voxel_size
 from ctc.results.detection_table import axis_names
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 
 def cell_table(

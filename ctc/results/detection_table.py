@@ -11,7 +11,7 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.keys import pack_keys, take_or
 from ctc.nodes import Nodes
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 if TYPE_CHECKING:
     import pandas as pd

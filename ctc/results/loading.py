@@ -22,9 +22,9 @@ from ctc.results.folders import check_is_result, frames_beside, mask_images
 from ctc.results.names import DETECTIONS, TRACK_TABLE, sequence_of
 from ctc.results.record import Record, digest, read_record
 from ctc.results.result import Result
-from ctc.results.tracks import read_tracks
+from ctc.results.track_table import read_tracks
 from ctc.rules import check_lineage, refuse
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 
 def load(

@@ -12,7 +12,7 @@ from ctc.calibration import Calibration
 from ctc.frames.movie import Movie
 from ctc.lineage import Lineage
 from ctc.regions import voxel_size
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,7 +19,7 @@ from ctc.results.detection_table import write_detections
 from ctc.results.names import DETECTIONS, TRACK_TABLE, mask_name, result_files
 from ctc.results.record import Record, write_record
 from ctc.results.swap import complete_swap, new_result
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 MAX_16_BIT_LABEL = 2**16 - 1
 

@@ -22,7 +22,7 @@ class _Request:
 
 
 class GpuNetwork:
-    """Takes a plane of z-scores and gives its logits `(2, y, x)`, on any number of threads.
+    """Takes a plane of z-scores and gives its streams, on any number of threads.
 
     Planes gather while the card is busy, and the next thread to get it runs them all.
     """

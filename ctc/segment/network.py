@@ -1,6 +1,6 @@
 """DMNet's marker and mask streams, on HRNet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -11,12 +11,10 @@ from torch import Tensor, nn
 
 from ctc.segment.weights import misfit, read_weights
 
-MARKER, MASK = 0, 1  # the output channels
-
 
 @dataclass(frozen=True)
 class Architecture:
-    shared_trunk: bool
+    streams: tuple[int, ...]  # how many each trunk gives
     hrnet: str  # timm's name
     options: dict[str, int]  # where it departs from timm's
     decoder: tuple[int, int, int, int]
@@ -26,20 +24,21 @@ class Architecture:
 # Stored models name these, so an entry never changes: add another.
 ARCHITECTURES = {
     "paper": Architecture(
-        shared_trunk=False,
+        streams=(1, 1),
         hrnet="hrnet_w32",
         options={},
         decoder=(256, 128, 64, 32),
         imagenet="hrnet_w32.ms_in1k",
     ),
     "lean": Architecture(
-        shared_trunk=True,
+        streams=(2,),
         hrnet="hrnet_w18_small",
         options={"stem_width": 32},
         decoder=(64, 48, 32, 16),
         imagenet="hrnet_w18.ms_aug_in1k",
     ),
 }
+ARCHITECTURES["sizing"] = replace(ARCHITECTURES["lean"], streams=(4,))
 
 
 class Trunk(nn.Sequential):
@@ -60,12 +59,12 @@ class Trunk(nn.Sequential):
 
 
 class DMNet(nn.Module):
-    """Z-scores `(n, 1, y, x)` to the logits of markers and masks `(n, 2, y, x)`."""
+    """Z-scores `(n, 1, y, x)` to the streams `(n, 2 or 4, y, x)` that `streams.py` names."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.architecture = ARCHITECTURES[name]
-        streams = [2] if self.architecture.shared_trunk else [1, 1]
+        streams = self.architecture.streams
         self.trunks = nn.ModuleList(Trunk(self.architecture, count) for count in streams)
 
     def forward(self, z: Tensor) -> Tensor:

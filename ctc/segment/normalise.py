@@ -2,36 +2,62 @@
 
 import numpy as np
 
+from ctc.segment.padding import padding_of
+
 PEAK = 100.0  # the z-score of the brightest structure is at most this
 SAMPLE = 100_000  # pixels that the statistics are taken from
 BAND = 128  # rows that are searched at once, so that a large frame is not copied
+INK = 3  # burnt-in text counts as at most this many times as bright as anything else
 
 
 def z_score(frame: np.ndarray) -> np.ndarray:
-    """(frame - median) / spread, with outliers clipped.
+    """(frame - median) / spread, with outliers clipped. Padding is 0, and sways neither.
 
     The mean and standard deviation would stretch a blank frame's noise to the contrast of cells,
     and would change with the number of cells. Here noise never spreads by more than about 1.
     """
     values: np.ndarray = frame.astype(np.float32 if frame.itemsize <= 2 else np.float64)
     step = max(1, round((frame.size / SAMPLE) ** 0.5))
-    values -= np.median(values[..., ::step, ::step])
-    bands = (values[..., y : y + BAND + 1, :] for y in range(0, values.shape[-2], BAND))
+    rows, sample = np.s_[..., ::step, :], np.s_[..., ::step, ::step]
+    padding = padding_of(frame)
+    seen = np.broadcast_to(True, frame.shape) if padding is None else ~padding
+    values -= np.median(values[sample][seen[sample]])
+    if padding is not None:
+        values[padding] = 0
+    peak = _dim_the_ink(values)
     spread = max(
-        1.4826 * np.median(np.abs(values[..., ::step, ::step])),
-        _pixel_noise(values[..., ::step, :]),  # where most pixels are clipped to one value
-        max(map(_peak, bands)) / PEAK,  # where there is hardly any noise
+        1.4826 * np.median(np.abs(values[sample][seen[sample]])),
+        _pixel_noise(values[rows], seen[rows]),  # where most pixels are clipped to one value
+        peak / PEAK,  # where there is hardly any noise
     )
     values /= float(spread or np.inf)
     return values.clip(-PEAK, PEAK, out=values).astype(np.float32, copy=False)
 
 
-def _pixel_noise(rows: np.ndarray) -> float:
-    return 0.886 * float(np.abs(np.diff(rows)).mean()) if rows.shape[-1] > 1 else 0.0
+def _pixel_noise(rows: np.ndarray, seen: np.ndarray) -> float:
+    steps = np.diff(rows)[seen[..., 1:] & seen[..., :-1]]
+    return 0.886 * float(np.abs(steps).mean()) if steps.size else 0.0
 
 
-def _peak(values: np.ndarray) -> float:
+def _dim_the_ink(values: np.ndarray) -> float:
+    """Clips a flat extreme, which can far outshine the cells. Gives the peak that is left."""
+    peak = _peak(values)
+    if peak < max(values.max(), -values.min()):
+        return peak
+    limit = INK * _peak(values, below=peak)
+    if not 0 < limit < peak:
+        return peak
+    values.clip(-limit, limit, out=values)
+    return limit
+
+
+def _peak(values: np.ndarray, below: float | None = None) -> float:
     """The largest deviation that fills 2×2 pixels, which a hot pixel does not."""
-    deviation = np.abs(values)
-    pairs = np.minimum(deviation[..., 1:, :], deviation[..., :-1, :])
-    return float(np.minimum(pairs[..., 1:], pairs[..., :-1]).max(initial=0))
+    peak = 0.0
+    for y in range(0, values.shape[-2], BAND):
+        deviation = np.abs(values[..., y : y + BAND + 1, :])
+        if below is not None:
+            deviation[deviation >= below] = 0
+        pairs = np.minimum(deviation[..., 1:, :], deviation[..., :-1, :])
+        peak = max(peak, float(np.minimum(pairs[..., 1:], pairs[..., :-1]).max(initial=0)))
+    return peak

@@ -15,6 +15,8 @@ STRIDE = 32  # of HRNet's coarsest branch: inputs are a multiple of it
 TILE = 1536  # the longest side that is taken whole
 HALO = 160  # context around a tile, beyond which the network hardly looks
 SMALLEST_TILE = 2 * HALO + 2 * STRIDE
+# Quarter turns, and whether it is mirrored.
+OTHER_VIEWS = [(2, 0), (1, 1), (3, 1), (0, 1), (2, 1), (1, 0), (3, 0)]
 
 Network = Callable[[np.ndarray], np.ndarray]
 
@@ -69,20 +71,25 @@ class Predictor:
 
     def _average(self, z: np.ndarray, views: int) -> np.ndarray:
         """Over the first `views` of the plane's eight turns and mirror images."""
-        total = self._forward(z)
-        for turns, mirrored in [(2, 0), (1, 1), (3, 1), (0, 1), (2, 1), (1, 0), (3, 0)][
-            : views - 1
-        ]:
+        total = self.streams(z)[:2]
+        for turns, mirrored in OTHER_VIEWS[: views - 1]:
             side = -1 if mirrored else 1
-            view = self._forward(np.rot90(z, turns)[:, ::side])
+            view = self.streams(np.rot90(z, turns)[:, ::side])[:2]
             total = total + np.rot90(view[..., ::side], -turns, axes=(1, 2))
         return total / views if views > 1 else total
 
-    def _forward(self, z: np.ndarray) -> np.ndarray:
+    def streams(self, z: np.ndarray) -> np.ndarray:
+        """All that the network says of a plane, as it is and in one piece."""
         height, width = z.shape
         # Mirrored, because under uneven light any constant would draw an edge.
         padded = np.pad(z, [(0, -height % STRIDE), (0, -width % STRIDE)], mode="symmetric")
-        return self.network(np.ascontiguousarray(padded))[:, :height, :width]
+        streams = self.network(np.ascontiguousarray(padded))
+        if not np.isfinite(streams.sum()):
+            raise InputError(
+                "the network gives values that are not finite: its weights are damaged, or too "
+                "large for a GPU's half precision (try --device cpu)"
+            )
+        return streams[:, :height, :width]
 
 
 def _strips(side: int, resized: int, tile: int) -> Iterator[_Strip]:

@@ -1,6 +1,6 @@
 """A recipe's network and settings, applied to frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -9,43 +9,57 @@ from ctc.parallel import stream_map
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
 from ctc.segment.chance import beyond_chance
+from ctc.segment.ladder import agreed_diameter
 from ctc.segment.normalise import z_score
 from ctc.segment.predict import Predictor, load_network
-from ctc.segment.scale import estimate_resize
+from ctc.segment.scale import resize_for
+from ctc.segment.size_vote import voted_diameter
+from ctc.segment.streams import MARKER, MASK
 from ctc.segment.watershed import split_cells
+
+
+def cells_in(logits: np.ndarray, z: np.ndarray, settings: SegmentSettings) -> Regions:
+    """All that comes after the network, in training as in a run."""
+    cells = split_cells(logits[MARKER], logits[MASK], settings)
+    del logits  # the largest array, of a frame that may barely fit
+    return beyond_chance(cells, z)
 
 
 class Segmenter:
     def __init__(self, recipe: Recipe, device: str | None = None) -> None:
         self.predictor, self.settings = Predictor(load_network(recipe, device)), recipe.segment
+        self.reads_size = recipe.reads_size
+        if self.settings.resize is None and recipe.track.cell_size:
+            self.settings = self.settings.resized(resize_for(recipe.track.cell_size))
 
     def __call__(self, frames: Frames) -> Iterator[tuple[Regions, np.ndarray]]:
         """Each frame's cells, and the frame. A thread takes a frame from its file to its cells."""
 
         def segment(t: int) -> tuple[Regions, np.ndarray]:
             frame = frames[t]
-            return self._cells(z_score(frame), self.settings), frame
+            return self.cells(z_score(frame), self.settings), frame
 
         return stream_map(segment, range(len(frames)), frames[0].size)
 
+    def cells(self, z: np.ndarray, settings: SegmentSettings) -> Regions:
+        return cells_in(self.predictor(z, settings.resize or 1, settings.views), z, settings)
+
     def fit_scale(self, frames: Frames) -> float:
         """Sets the resize factor from the cells of three frames."""
-
-        def plane(t: int) -> np.ndarray:
-            volume = z_score(frames[t])
-            return volume if volume.ndim == 2 else volume[volume.std(axis=(1, 2)).argmax()].copy()
-
-        planes = map(plane, {len(frames) * k // 6 for k in (1, 3, 5)})
-        factor = estimate_resize(planes, self._try_factor)
-        self.settings = self.settings.model_copy(update={"resize": factor})
+        factor = resize_for(self.cell_size(sample_planes(frames)))
+        self.settings = self.settings.resized(factor)
         return factor
 
-    def _try_factor(self, z: np.ndarray, factor: float) -> np.ndarray:
-        cells = self._cells(z, self.settings.model_copy(update={"resize": factor, "views": 1}))
-        return cells.paint(cells.labels.astype(np.int32))
+    def cell_size(self, planes: Iterable[np.ndarray]) -> float:
+        """The typical diameter in some planes of z-scores."""
+        if self.reads_size:
+            return voted_diameter(planes, self.predictor.streams)
+        one_view = self.settings.model_copy(update={"views": 1})
+        return agreed_diameter(planes, lambda z, factor: self.cells(z, one_view.resized(factor)))
 
-    def _cells(self, z: np.ndarray, settings: SegmentSettings) -> Regions:
-        logits = self.predictor(z, settings.resize or 1, settings.views)
-        cells = split_cells(logits[0], logits[1], settings)
-        del logits  # the largest array, of a frame that may barely fit
-        return beyond_chance(cells, z)
+
+def sample_planes(frames: Frames) -> Iterator[np.ndarray]:
+    """The z-scores of up to three frames, or of their busiest slices."""
+    for t in sorted({len(frames) * sixths // 6 for sixths in (1, 3, 5)}):
+        z = z_score(frames[t])
+        yield z if z.ndim == 2 else z[z.std(axis=(1, 2)).argmax()].copy()

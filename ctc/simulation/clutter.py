@@ -13,7 +13,7 @@ FONTS = ["Sans", "Sans-Bold", "SansMono", "SansMono-Bold", "Serif"]
 
 def debris(rng: np.random.Generator, shape: tuple[int, ...], diameter: float) -> np.ndarray:
     """Crumbs and fibres, much smaller or thinner than a cell, from 0 to about 1."""
-    picture = Image.new("F", shape[::-1])
+    picture = Image.new("F", (shape[1], shape[0]))
     pen, room = ImageDraw.Draw(picture), np.prod(shape) / diameter**2
     for _ in range(rng.poisson(room * log_uniform(rng, 0.02, 0.5))):
         corners = rng.normal(0, diameter * log_uniform(rng, 0.02, 0.09), (5, 2))
@@ -29,7 +29,7 @@ def debris(rng: np.random.Generator, shape: tuple[int, ...], diameter: float) ->
 
 def annotations(rng: np.random.Generator, shape: tuple[int, ...], height: float) -> np.ndarray:
     """The ink, from 0 to 1, of a clock, a label or a scale bar with letters that high."""
-    picture = Image.new("L", shape[::-1])
+    picture = Image.new("L", (shape[1], shape[0]))
     pen = ImageDraw.Draw(picture)
     pen.fontmode = rng.choice(["1", "L"])  # jagged or smooth
     x, y = rng.uniform(-0.1, 0.7, 2) * shape[::-1]

@@ -38,8 +38,10 @@ class Microscope:
         optics = {"phase": _phase_contrast, "bright-field": _bright_field, "dic": _dic}
         light = optics[self.imaging](knobs, delay, specimen.diameter)
         light -= np.median(light)
-        near = anatomy.inside.astype(bool) | (anatomy.to_outline < 2)
-        return light / (1.5 * np.abs(light[near]).mean() + 1e-6 if near.any() else 1)
+        if not specimen.mask.any():
+            return light
+        near = (specimen.mask > 0) | (anatomy.to_outline < 2)
+        return light / (1.5 * np.abs(light[near]).mean() + 1e-6)
 
     def _glow(
         self,

@@ -17,7 +17,7 @@ class Culture:
 
 
 class Population(ABC):
-    """Each attribute that is an array has one row per cell, and a daughter inherits its mother's."""
+    """Each attribute that is an array has a row per cell, which its daughters inherit."""
 
     position: np.ndarray
     brightness: np.ndarray
@@ -47,7 +47,8 @@ class Population(ABC):
 
     def keep_near_the_frame(self, margin: float) -> None:
         beyond = np.add(self.culture.shape, margin)
-        self.keep(((self.position > -margin) & (self.position < beyond)).all(axis=1))
+        is_near = ((self.position > -margin) & (self.position < beyond)).all(axis=1)
+        self.keep(np.flatnonzero(is_near))
 
 
 class Canvas:

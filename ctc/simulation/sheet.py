@@ -9,7 +9,7 @@ from ctc.simulation.population import Culture
 
 
 class Sheet(Nuclei):
-    """A cell spreads until it meets its neighbours. A full sheet sheds one for each that is born."""
+    """A cell spreads until it meets its neighbours. A full sheet sheds as many as are born."""
 
     def __init__(self, rng: np.random.Generator, culture: Culture) -> None:
         super().__init__(rng, culture)

@@ -12,7 +12,7 @@ from ctc.lineage import lineage_of_links
 from ctc.regions import MAX_LABEL, Regions
 from ctc.track.level2 import Links
 from ctc.track.scene import Scene
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 BRIEF = 3  # frames: what lasts longer is taken for a cell
 

@@ -17,7 +17,7 @@ from ctc.track.level2 import link_tracklets
 from ctc.track.motion import estimate_motion
 from ctc.track.rejoin import rejoin_pieces
 from ctc.track.scene import Scene
-from ctc.tracking import Tracking
+from ctc.tracked_cells import Tracking
 
 
 def observe(

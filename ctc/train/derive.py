@@ -1,55 +1,53 @@
-"""Works out the settings that a recipe leaves open, from a dataset's annotation."""
+"""Works out the settings that a recipe leaves open, from a set's annotation."""
 
 import math
 
 import numpy as np
 
 from ctc.recipe import Recipe, TrainSettings, with_settings
-from ctc.regions import Regions, diameter, voxel_size
-from ctc.segment.scale import resize_for
-from ctc.train.annotations import AnnotatedFrame
+from ctc.regions import diameter, voxel_size
+from ctc.segment.predict import STRIDE
+from ctc.segment.scale import resize_for, typical_diameter
+from ctc.track.motion import default_gate
 from ctc.train.linker import AnnotatedMovie
-from ctc.train.targets import merged_cells
+from ctc.train.survey import Surveyed
 
-SAMPLED_FRAMES = 40
 LONGEST_GAP = 10
-DETAIL = 1.5  # large cells are shrunk less than for the general model, which gives finer outlines
+MIXED = 1.8  # how much the frames' typical cells must differ to need a scale each
+FEW_CELLS = 5  # a frame with fewer says little of its scale
 
 
-def sampled_cells(frames: list[AnnotatedFrame]) -> list[Regions]:
-    sample = frames[:: len(frames) // SAMPLED_FRAMES + 1]
-    return [Regions.of(merged_cells(frame.read()[2])) for frame in sample]
+def with_sizes(recipe: Recipe, frames: list[Surveyed], detail: float = 1) -> Recipe:
+    """The resize factor, the smallest cell and the typical one. Mixed scales leave them open.
 
-
-def with_sizes(recipe: Recipe, cells: list[Regions], volumes: bool) -> Recipe:
-    """The resize factor, the smallest cell and the typical one."""
-    areas = np.concatenate([each.areas for each in cells])
-    if not len(areas):
+    Large cells are shrunk less by the factor `detail`, which gives finer outlines.
+    """
+    if recipe.segment.resize is None and _has_mixed_scales(frames):
         return recipe
+    areas = np.concatenate([frame.areas for frame in frames])
     # The outlines may be few, and a newborn cell is much smaller than any of them.
     smallest = round(min(np.quantile(areas, 0.05) / 2, 0.15 * np.median(areas)))
-    typical = None if volumes else round(float(diameter(np.median(areas))), 1)
-    factor = resize_for(areas)
-    factor = max(factor, min(1, round(DETAIL * factor, 2)))
+    typical = None if frames[0].in_volume else round(float(diameter(np.median(areas))), 1)
+    factor = resize_for(typical_diameter(areas))
+    factor = max(factor, min(1, round(detail * factor, 2)))
     found = {"resize": factor, "min_area": smallest, "cell_size": typical}
     given = recipe.segment.model_dump() | recipe.track.model_dump()
     return with_settings(recipe, {key: found[key] for key in found if given[key] is None})
 
 
-def with_patch(
-    settings: TrainSettings, resized: list[tuple[list[Regions], float]]
-) -> TrainSettings:
-    """A patch is half as wide again as all but the longest tenth of the cells."""
-    lengths = [_lengths(frame) * factor for frames, factor in resized for frame in frames]
-    longest = np.quantile(np.concatenate([[0], *lengths]), 0.9)
-    patch = int(np.clip(32 * math.ceil(1.5 * longest / 32), 128, 256))
-    return settings.model_copy(update={"patch": settings.patch or patch})
+def _has_mixed_scales(frames: list[Surveyed]) -> bool:
+    sizes = [typical_diameter(frame.areas) for frame in frames if len(frame.areas) >= FEW_CELLS]
+    return bool(sizes and np.quantile(sizes, 0.95) > MIXED * np.quantile(sizes, 0.05))
 
 
-def _lengths(cells: Regions) -> np.ndarray:
-    reach = np.zeros(len(cells))
-    np.maximum.at(reach, cells.owner, np.hypot(*(cells.corners - cells.centres[cells.owner]).T))
-    return 2 * reach
+def factor_of(frame: Surveyed, recipe: Recipe) -> float:
+    return recipe.segment.resize or resize_for(typical_diameter(frame.areas))
+
+
+def with_patch(settings: TrainSettings, lengths: np.ndarray) -> TrainSettings:
+    """A patch is half as wide again as all but the longest tenth of the resized cells."""
+    patch = STRIDE * math.ceil(1.5 * np.quantile(lengths, 0.9) / STRIDE)
+    return settings.model_copy(update={"patch": settings.patch or min(max(patch, 128), 256)})
 
 
 def with_motion(recipe: Recipe, movies: list[AnnotatedMovie]) -> Recipe:
@@ -59,12 +57,12 @@ def with_motion(recipe: Recipe, movies: list[AnnotatedMovie]) -> Recipe:
         for before, after in zip(movie.markers, movie.markers[1:], strict=False):
             _, a, b = np.intersect1d(before.labels, after.labels, return_indices=True)
             moved = (after.centres[b] - before.centres[a]) * voxel_size(
-                len(after.shape), recipe.track.spacing
+                len(after.shape), movie.spacing
             )
             steps += np.linalg.norm(moved, axis=1).tolist()
         ends = {track.label: track.end for track in movie.lineage}
         gaps += [min(t.begin - ends[t.parent] - 1, LONGEST_GAP) for t in movie.lineage if t.parent]
     settings: dict[str, object] = {"max_gap": max(gaps)}
     if steps and recipe.track.cell_size and not recipe.track.gate:
-        settings["gate"] = round(2.5 * recipe.track.cell_size + np.quantile(steps, 0.999))
+        settings["gate"] = round(default_gate(recipe.track.cell_size, np.quantile(steps, 0.999)))
     return with_settings(recipe, settings)

@@ -9,10 +9,9 @@ from scipy import ndimage
 from torch import Tensor
 
 from ctc.segment.normalise import PEAK
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))
+from ctc.simulation.clutter import annotations
+from ctc.simulation.population import log_uniform
+from ctc.train.targets import Patch
 
 
 def smooth_field(rng: np.random.Generator, channels: int, size: int, knots: int) -> Tensor:
@@ -44,14 +43,26 @@ def distort_intensity(rng: np.random.Generator, z: Tensor, cells: Tensor) -> Ten
     return _uneven_light(rng, z * math.exp(rng.normal(0, 0.45))).clamp(-PEAK, PEAK)
 
 
-def blank_patch(rng: np.random.Generator, size: int) -> Tensor:
+def blank_patch(rng: np.random.Generator, size: int) -> Patch:
     """Nothing but noise, with targets that say so."""
     noise = _noise(rng, size)
     if rng.random() < 0.3:  # a camera whose offset clips the dark pixels
         noise = (noise - rng.uniform(0, 1.5)).clamp(min=0) * 2
-    patch = torch.zeros(5, size, size)
-    patch[0], patch[-1] = _uneven_light(rng, noise * rng.uniform(0, 1.6)), 1
-    return patch
+    z = _uneven_light(rng, noise * rng.uniform(0, 1.6))
+    return Patch(*torch.zeros(6, size, size))._replace(z=z, weight=torch.ones(size, size))
+
+
+def burn_in(rng: np.random.Generator, patch: Patch) -> Patch:
+    """Text or a scale bar. It is background, and nothing is taught of the cells that it hides."""
+    ink = annotations(rng, tuple(patch.z.shape), height=log_uniform(rng, 7, 70))
+    ink = ndimage.gaussian_filter(ink, rng.uniform(0, 1.2))
+    white = max(float(patch.z.max()), 2) * rng.uniform(0.9, 3)
+    black = min(float(patch.z.min()), -2) * rng.uniform(1, 3)
+    colour = float(np.clip(white if rng.random() < 0.8 else black, -PEAK, PEAK))
+    near = torch.from_numpy(ndimage.maximum_filter(ink > 0.1, 5))
+    weight = torch.where(near, (patch.mask == 0).float(), patch.weight)
+    z = patch.z + torch.from_numpy(ink) * (colour - patch.z)
+    return patch._replace(z=z, weight=weight)
 
 
 def _fade_some(rng: np.random.Generator, z: Tensor, cells: np.ndarray) -> Tensor:

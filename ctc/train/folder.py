@@ -1,17 +1,19 @@
 """A model folder: weights, and the recipes that name them."""
 
 import shutil
+from itertools import count
 from pathlib import Path
 
 import tomlkit
 
 from ctc.atomic import write_file
 from ctc.errors import InputError
+from ctc.progress import log
 from ctc.recipe import GENERAL, Recipe, with_weights, write_recipe
 from ctc.track.costs import SHIPPED_LINKER
 
 NETWORK, LINKER = "network.safetensors", "linker.safetensors"
-CHECKPOINT, CURVES = "checkpoint.pt", "curves.png"
+CHECKPOINT, CURVES, EXAMPLES = "checkpoint.pt", "curves.png", ".examples"
 
 
 def check_is_free(output: Path) -> None:
@@ -21,12 +23,31 @@ def check_is_free(output: Path) -> None:
         raise InputError(f"{output}: is not empty and has no checkpoint; choose a new folder")
 
 
+def holds(output: Path, file: Path | None) -> bool:
+    return file is not None and file.resolve().parent == output.resolve()
+
+
+def set_aside(output: Path, start: Recipe) -> None:
+    """Keeps the model of another run in `earlier-N`, and clears the way for a new one."""
+    kept = next(path for n in count(1) if not (path := output / f"earlier-{n}").exists())
+    log.info(f"{output}: held a model from other data or settings, which is now in {kept}")
+    recipes = [*output.glob("*.toml")]
+    kept.mkdir()
+    for path in [*recipes, *(output / name for name in (NETWORK, LINKER, CURVES, CHECKPOINT))]:
+        if path.exists():
+            shutil.copyfile(path, kept / path.name)
+    for path in recipes:
+        path.unlink()
+    if not holds(output, start.track.weights):
+        (output / LINKER).unlink(missing_ok=True)
+
+
 def complete(output: Path, recipes: dict[str, Recipe]) -> None:
     """Adds what the folder lacks to stand alone. Recipes that are there may have been edited."""
     main = recipes[GENERAL]
     for name, source in (NETWORK, main.weights), (LINKER, main.track.weights or SHIPPED_LINKER):
         if source and source.exists() and not (output / name).exists():
-            shutil.copyfile(source, output / name)
+            write_file(output / name, source.read_bytes())
     network = Path(NETWORK) if (output / NETWORK).exists() else None
     for name, recipe in recipes.items():
         if not (path := output / f"{name}.toml").exists():

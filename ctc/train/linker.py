@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from ctc.evaluate.sources import truth_folder
+from ctc.frames.channels import Channel
 from ctc.frames.files import numbered_files
 from ctc.frames.masks import open_cells
 from ctc.frames.movie import Movie, open_movie
@@ -64,12 +65,16 @@ class AnnotatedMovie:
 
 
 def annotated_movie(
-    sequence: Path, silver: bool = True, spacing: tuple[float, float, float] | None = None
+    sequence: Path,
+    silver: bool = True,
+    spacing: tuple[float, float, float] | None = None,
+    channel: Channel = None,
+    axes: str | None = None,
 ) -> AnnotatedMovie | None:
     """None without a gold lineage.
 
     The masks are `_ERR_SEG` or the silver ones, if `silver` allows them, and else the markers.
-    `spacing` is the one that the sequence would be tracked with.
+    `spacing` is the recipe's, which counts where the files give none.
     """
     folder, frames = sequence.with_name(f"{sequence.name}_GT"), numbered_files(sequence)
     truth = truth_folder(folder) if folder.is_dir() else None
@@ -80,7 +85,9 @@ def annotated_movie(
     names = [image.name for image in truth.masks.values()]
     check_lineage(truth.lineage, labels, truth.table, lambda t: names[t])
     masks = _full_masks(sequence, [*frames]) if silver else None
-    return AnnotatedMovie(open_movie(sequence), masks or markers, markers, truth.lineage, spacing)
+    movie = open_movie(sequence, channel, axes)
+    spacing = movie.calibration.spacing or spacing
+    return AnnotatedMovie(movie, masks or markers, markers, truth.lineage, spacing)
 
 
 def _full_masks(sequence: Path, frames: list[int]) -> list[Regions] | None:

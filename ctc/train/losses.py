@@ -2,14 +2,33 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, max_pool2d
+from torch.nn.functional import (
+    binary_cross_entropy_with_logits,
+    logsigmoid,
+    max_pool2d,
+    smooth_l1_loss,
+)
 
-from ctc.train.targets import OPEN_WEIGHT
+from ctc.segment.streams import MARKER, MASK, SIZE, SIZE_IS_RIGHT, SIZE_TOLERANCE
+from ctc.train.targets import OPEN_WEIGHT, Patch
 
 ALPHA = 2.5
 BETA = 10.0
 SURE = 2.0  # the mask's logit at which an unlabelled cell is left alone
+OFF_SCALE_WEIGHT = 0.3  # of the mask, where the cells are far too small or too large
 _TINY = 1e-6
+
+
+def total_loss(streams: Tensor, patches: Patch, on_scale: Tensor) -> Tensor:
+    weight = sparing_cells(patches.weight, streams[:, MASK])
+    on_scale = on_scale.view(-1, 1, 1)
+    mask_weight = torch.where(on_scale, weight, OFF_SCALE_WEIGHT * weight)
+    loss = marker_loss(streams[:, MARKER], patches.marker, weight * on_scale)
+    loss += mask_loss(streams[:, MASK], patches.mask, mask_weight, patches.penalty)
+    if streams.shape[1] > SIZE:
+        in_cells = (weight > 0.5) * (patches.mask > 0.5)
+        loss += size_loss(streams[:, SIZE], streams[:, SIZE_IS_RIGHT], patches.size, in_cells)
+    return loss
 
 
 def soft_jaccard(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
@@ -17,7 +36,7 @@ def soft_jaccard(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     p = torch.sigmoid(logits)
     shared = (weight * p * target).sum((1, 2))
     union = (weight * (p + target)).sum((1, 2)) - shared
-    return 1 - (shared / (union + _TINY)).mean()
+    return _mean(1 - shared / (union + _TINY), weight.amax((1, 2)) > 0)
 
 
 def balanced_cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
@@ -44,6 +63,15 @@ def marker_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 def mask_loss(logits: Tensor, target: Tensor, weight: Tensor, penalty: Tensor) -> Tensor:
     entropy = penalised_cross_entropy(logits, target, weight, penalty)
     return ALPHA * soft_jaccard(logits, target, weight) + BETA * entropy
+
+
+def size_loss(size: Tensor, is_right: Tensor, target: Tensor, in_cells: Tensor) -> Tensor:
+    """Every patch counts alike, however little of it is cells. The paper has no such loss."""
+    weight = in_cells / (in_cells.sum((1, 2), keepdim=True) + 100)
+    error = smooth_l1_loss(size, target, reduction="none", beta=0.2)
+    was_right = ((size - target).abs() < SIZE_TOLERANCE).float()
+    doubt = binary_cross_entropy_with_logits(is_right, was_right, reduction="none")
+    return _mean(1.5 * error + 0.5 * doubt, weight)
 
 
 def sparing_cells(weight: Tensor, mask_logits: Tensor) -> Tensor:

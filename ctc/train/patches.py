@@ -1,6 +1,8 @@
-"""Draws rotated, flipped and scaled patches from pooled datasets."""
+"""Draws rotated, flipped and scaled patches from pooled sets."""
 
 import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,26 +10,42 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ctc.recipe import TrainSettings
+from ctc.segment.predict import STRIDE
+from ctc.segment.streams import KNOWN_DIAMETER
+from ctc.simulation.population import log_uniform
 from ctc.train.crowding import crowded
-from ctc.train.distortions import blank_patch, distort_intensity, log_uniform, smooth_field
+from ctc.train.distortions import blank_patch, burn_in, distort_intensity, smooth_field
 from ctc.train.examples import TARGET_STEPS, Example
+from ctc.train.targets import Patch
 
 # The shares of the patches that are centred near each kind of place.
-SHARES = {"gold_cells": 0.3, "hard_cells": 0.25, "cells": 0.2, "clutter": 0.2, "anywhere": 0.05}
+PLACES = {"careful_cells": 0.3, "hard_cells": 0.25, "cells": 0.2, "clutter": 0.2, "anywhere": 0.05}
 CROWDED_SHARE = 0.15
 BLANK_SHARE = 0.015
-WIDEST = 384
+BURNT_IN_SHARE = 0.06
+PADDED_SHARE = 0.25
+OFF_SCALE_SHARE = 0.2
+OFF_SCALE_OCTAVES = 0.6, 3.2
+WIDENING, WIDEST = 2.5, 384
 
 
+class Batch(NamedTuple):
+    patches: Tensor  # (n, 6, y, x), in the order of `Patch`
+    on_scale: Tensor  # (n,): whether its cells are of a size that markers are taught at
+
+
+@dataclass(frozen=True)
 class Patches:
-    """Each dataset gets an equal share, however many frames it has."""
+    """Each set gets its share of the patches, however many frames it has."""
 
-    def __init__(self, datasets: list[list[Example]], settings: TrainSettings) -> None:
-        self.datasets, self.settings = datasets, settings
-        self.gold_counts = [np.array([len(e.gold_cells) for e in each]) for each in datasets]
-        self.size = settings.patch or 128
-        steps = torch.arange(self.size) - (self.size - 1) / 2
-        self.grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
+    sets: list[list[Example]]
+    shares: list[float]
+    settings: TrainSettings
+    teaches_size: bool = False  # by showing cells far too small and far too large as well
+
+    @property
+    def size(self) -> int:
+        return self.settings.patch or 128
 
     def widened(self) -> "Patches":
         """Fewer and wider ones, to finish on.
@@ -35,57 +53,82 @@ class Patches:
         HRNet's coarse branches see a small patch's edge from everywhere in it. A network that
         knows only those draws other outlines in a whole frame.
         """
-        size = max(self.size, min(self.size * 5 // 64 * 32, WIDEST))
+        wide = STRIDE * math.floor(WIDENING * self.size / STRIDE)
+        size = max(self.size, min(wide, WIDEST))
         count = math.ceil(1.4 * self.settings.batch * (self.size / size) ** 2)
-        wide = {"patch": size, "batch": min(count, self.settings.batch)}
-        return Patches(self.datasets, self.settings.model_copy(update=wide))
+        settings = {"patch": size, "batch": min(count, self.settings.batch)}
+        return replace(self, settings=self.settings.model_copy(update=settings))
 
-    def batch(self, rng: np.random.Generator) -> Tensor:
-        """`(n, 5, y, x)`: the z-scores, then the targets."""
-        turns = rng.integers(len(self.datasets)) + np.arange(self.settings.batch)
-        return torch.stack([self._patch(rng, turn % len(self.datasets)) for turn in turns])
-
-    def _patch(self, rng: np.random.Generator, dataset: int) -> Tensor:
-        if rng.random() < self.settings.distort * BLANK_SHARE:
-            return blank_patch(rng, self.size)
-        patch = self._cut(rng, *self._place(rng, dataset))
-        if self.settings.distort and rng.random() < CROWDED_SHARE:
-            patch = crowded(patch, self._cut(rng, *self._place(rng, dataset)))
-        if rng.random() < self.settings.distort:
-            patch[0] = distort_intensity(rng, patch[0], cells=patch[2] > 0.5)
-        return patch
-
-    def _place(self, rng: np.random.Generator, dataset: int) -> tuple[Example, np.ndarray]:
-        examples, gold = self.datasets[dataset], self.gold_counts[dataset]
-        kind = rng.choice([*SHARES], p=[*SHARES.values()])
-        if kind == "gold_cells" and not gold.any():
-            kind = rng.choice(["cells", "clutter"])
-        example = examples[
-            rng.choice(len(gold), p=gold / gold.sum() if kind == "gold_cells" else None)
+    def batch(self, rng: np.random.Generator) -> Batch:
+        count = self.settings.batch
+        evenly_spaced = (rng.random() + np.arange(count)) / count
+        turns = np.searchsorted(np.cumsum(self.shares), evenly_spaced * sum(self.shares))
+        on_scale = rng.random(count) >= OFF_SCALE_SHARE * self.teaches_size
+        patches = [
+            self._patch(rng, self.sets[t], on) for t, on in zip(turns, on_scale, strict=True)
         ]
-        if kind == "anywhere":
-            return example, rng.uniform(0, example.z.shape[1:])
-        jitter = rng.uniform(-0.3, 0.3, 2) * self.size / example.zoom
-        return example, np.clip(rng.choice(getattr(example, kind)) + jitter, 0, example.z.shape[1:])
+        return Batch(torch.stack([torch.stack(p) for p in patches]), torch.from_numpy(on_scale))
 
-    def _cut(self, rng: np.random.Generator, example: Example, centre: np.ndarray) -> Tensor:
-        """Beyond the frame a patch is 0: background to look at, with no weight."""
-        settings = self.settings
-        # A quarter are not rotated between pixels, as no frame is at inference.
-        angle = (
-            rng.uniform(0, 2 * math.pi) if rng.random() < 0.75 else rng.integers(4) * math.pi / 2
-        )
-        cos, sin, flip = math.cos(angle), math.sin(angle), float(rng.choice([-1, 1]))
-        zoom = example.zoom * log_uniform(rng, settings.min_scale, settings.max_scale)
-        grid = self.grid
-        if settings.distort and rng.random() < 0.4:
+    def _patch(self, rng: np.random.Generator, examples: list[Example], on_scale: bool) -> Patch:
+        distort = self.settings.distort
+        if rng.random() < distort * BLANK_SHARE:
+            return blank_patch(rng, self.size)
+        patch = self._cut(rng, examples, on_scale)
+        if distort and on_scale and rng.random() < CROWDED_SHARE:
+            patch = crowded(patch, self._cut(rng, examples, on_scale))
+        if rng.random() < distort:
+            patch = patch._replace(z=distort_intensity(rng, patch.z, cells=patch.mask > 0.5))
+        return burn_in(rng, patch) if rng.random() < distort * BURNT_IN_SHARE else patch
+
+    def _cut(self, rng: np.random.Generator, examples: list[Example], on_scale: bool) -> Patch:
+        example, centre = _place(rng, examples)
+        if on_scale:
+            factor = log_uniform(rng, self.settings.min_scale, self.settings.max_scale)
+        else:
+            factor = 2 ** (rng.choice([-1, 1]) * rng.uniform(*OFF_SCALE_OCTAVES))
+        factor *= example.factor
+        pixels, level = example.level(factor)
+        centre = centre * level + rng.uniform(-0.3, 0.3, 2) * self.size * level / factor
+        offsets = self._offsets(rng) * float(level / factor)
+        # A run mirrors a frame at its edges, and takes a padded border for zeros.
+        padding = "zeros" if on_scale and rng.random() < PADDED_SHARE else "reflection"
+        patch = _sampled(pixels, np.clip(centre, 0, pixels.shape), offsets, padding)
+        return patch._replace(size=patch.size + math.log2(factor / KNOWN_DIAMETER))
+
+    def _offsets(self, rng: np.random.Generator) -> Tensor:
+        """`(y, x, 2)`: where each pixel comes from, as x and y from the patch's centre."""
+        steps = torch.arange(self.size) - (self.size - 1) / 2
+        grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)
+        if self.settings.distort and rng.random() < 0.4:
+            stretch = log_uniform(rng, 0.85, 1.18)
+            grid = grid * torch.tensor([stretch, 1 / stretch])
             grid = grid + 3 * smooth_field(rng, 2, self.size, knots=5).permute(1, 2, 0)
-        grid = grid @ torch.tensor([[cos * flip, sin * flip], [-sin, cos]]) / zoom
+        # A quarter are not rotated between pixels, as no frame is at inference.
+        quarter_turns = rng.uniform(0, 4) if rng.random() < 0.75 else rng.integers(4)
+        cos, sin = math.cos(quarter_turns * math.pi / 2), math.sin(quarter_turns * math.pi / 2)
+        flip = float(rng.choice([-1, 1]))
+        return grid @ torch.tensor([[cos * flip, sin * flip], [-sin, cos]])
 
-        reach = float(grid.abs().max()) + 2
-        low = np.maximum(centre - reach, 0).astype(int)
-        window = np.s_[:, low[0] : int(centre[0] + reach), low[1] : int(centre[1] + reach)]
-        source = torch.cat([example.z[window].float(), example.targets[window] / TARGET_STEPS])
-        origin = torch.tensor((centre - low)[::-1].copy(), dtype=torch.float32)
-        grid = (grid + origin) / torch.tensor(source.shape[:0:-1]) * 2 - 1
-        return F.grid_sample(source[None], grid[None], align_corners=False)[0]
+
+def _place(rng: np.random.Generator, examples: list[Example]) -> tuple[Example, np.ndarray]:
+    kind = rng.choice([*PLACES], p=[*PLACES.values()])
+    example = examples[rng.integers(len(examples))]
+    if kind == "careful_cells":
+        counts = np.array([len(each.places[kind]) for each in examples])
+        if counts.any():
+            example = examples[rng.choice(len(counts), p=counts / counts.sum())]
+        else:
+            kind = "cells"
+    return example, rng.choice(example.places[kind])
+
+
+def _sampled(pixels: np.ndarray, centre: np.ndarray, offsets: Tensor, padding: str) -> Patch:
+    """With zeros, what lies beyond the frame is background to look at, with no weight."""
+    reach = float(offsets.abs().max()) + 2
+    low = np.maximum(centre - reach, 0).astype(int)
+    window = pixels[low[0] : int(centre[0] + reach), low[1] : int(centre[1] + reach)]
+    layers = np.dstack([window["z"], window["targets"] / TARGET_STEPS])
+    source = torch.from_numpy(layers).permute(2, 0, 1)
+    origin = torch.tensor((centre - low)[::-1].copy(), dtype=torch.float32)
+    grid = (offsets + origin) / torch.tensor(window.shape[::-1]) * 2 - 1
+    return Patch(*F.grid_sample(source[None], grid[None], "bilinear", padding, False)[0])

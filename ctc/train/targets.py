@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 from skimage.segmentation import find_boundaries, watershed
+from torch import Tensor
 
 from ctc.datasets import field_of_interest
 from ctc.regions import Regions, diameter, hosts, overlaps, renumber
@@ -14,7 +15,7 @@ CORE = 0.4  # a marker is the part of its cell that is deeper than this share of
 SEAM = 0.6  # the mask target between touching cells: still foreground, but a line for the watershed
 RIM = 0.15  # the background that is certain around an outline, in cell diameters
 PENALTY_REACH = 20  # in the network's pixels
-GOLD_WEIGHT = 3
+CAREFUL_WEIGHT = 3
 OPEN_WEIGHT = 0.1  # of background that may hold unlabelled cells; see `sparing_cells`
 
 
@@ -23,6 +24,18 @@ class Targets(NamedTuple):
     mask: np.ndarray
     penalty: np.ndarray
     weight: np.ndarray
+    size: np.ndarray  # the nearest cell's diameter, as a power of two
+
+
+class Patch(NamedTuple):
+    """Z-scores and their `Targets`. Here `size` counts from the diameter that the network knows."""
+
+    z: Tensor
+    marker: Tensor
+    mask: Tensor
+    penalty: Tensor
+    weight: Tensor
+    size: Tensor
 
 
 def merged_cells(annotation: Annotation) -> np.ndarray:
@@ -52,11 +65,12 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
     foreground = cells > 0
     edges = find_boundaries(cells, mode="inner")
     to_edge, nearest = ndimage.distance_transform_edt(~edges, return_indices=True)
-    typical = float(diameter(np.median(np.bincount(cells.ravel())[1:])))
+    diameters = diameter(np.bincount(cells.ravel()))
+    typical, nearest_cell = float(np.median(diameters[1:])), cells[tuple(nearest)]
     near = foreground | (to_edge <= max(RIM * typical, 2))
 
     known = np.zeros(cells.shape, bool)
-    complete = annotation.markers is not None or annotation.silver.any()
+    complete = annotation.markers is not None or annotation.every.any()
     known[field_of_interest(border)] = complete
     known |= near
     bare = _markers_without_outline(annotation.markers, foreground)
@@ -65,13 +79,16 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
         known &= foreground | (ndimage.distance_transform_edt(~bare) > to_edge + RIM * typical)
 
     # Without silver to fill in around them, gold cells are all there is and need no emphasis.
-    gold = near & (annotation.gold[tuple(nearest)] > 0) & annotation.silver.any()
+    gold = near & (annotation.some[tuple(nearest)] > 0) & annotation.every.any()
     touching = find_boundaries(cells, mode="outer") & foreground
     return Targets(
         marker=_cores(cells) | bare,
         mask=np.where(touching, SEAM, foreground | bare),
         penalty=1 - np.minimum(to_edge * resize / PENALTY_REACH, 1),
-        weight=np.where(known | bare, np.where(gold, GOLD_WEIGHT, 1), OPEN_WEIGHT * (not complete)),
+        weight=np.where(
+            known | bare, np.where(gold, CAREFUL_WEIGHT, 1), OPEN_WEIGHT * (not complete)
+        ),
+        size=np.log2(np.maximum(diameters, 1))[nearest_cell],
     )
 
 

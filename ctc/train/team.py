@@ -14,8 +14,27 @@ from ctc.segment.device import pick_device
 @dataclass(frozen=True)
 class Team:
     device: torch.device
-    rank: int = 0  # 0 leads, and alone writes
+    rank: int = 0
     size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """The leader alone writes."""
+        return self.rank == 0
+
+    @property
+    def layout(self) -> torch.memory_format:
+        """On MPS, some releases of torch give batch norm wrong gradients with channels last."""
+        return torch.contiguous_format if self.device.type == "mps" else torch.channels_last
+
+    @contextmanager
+    def leader_first(self) -> Iterator[None]:
+        """The others wait, and then find what the leader has written."""
+        if not self.leads:
+            distributed.barrier()
+        yield
+        if self.leads and self.size > 1:
+            distributed.barrier()
 
     def shared(self, network: nn.Module) -> nn.Module:
         """The network, with its gradients averaged over the team."""

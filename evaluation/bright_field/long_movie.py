@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ctc.results.tracks import TRUTH_TABLE
+from ctc.results.track_table import TRUTH_TABLE
 from ctc.results.writing import write_image, write_tracks
 from ctc.simulation.movie import simulate
 from evaluation.bright_field import microwells

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,21 +10,21 @@ import torch
 
 from ctc import InputError
 from ctc.recipe import find_recipe, read_recipe
-from ctc.segment import device
+from ctc.segment import cpu, device
 from ctc.segment.cpu import CpuNetwork
 from ctc.segment.gpu import GpuNetwork
-from ctc.segment.network import DMNet
+from ctc.segment.network import ARCHITECTURES, DMNet
 from ctc.segment.predict import Predictor
 
-WEIGHTS = read_recipe(find_recipe()).weights
+WEIGHTS = read_recipe(find_recipe("Fluo-N2DL-HeLa")).weights
 PLANES = [
     np.random.default_rng(seed).normal(0, 5, (64, 64 + 32 * (seed % 4 == 0))).astype(np.float32)
     for seed in range(12)
 ]
 
 
-def logits_of(weights, z):
-    network = DMNet("lean").eval()
+def logits_of(weights, z, architecture="lean"):
+    network = DMNet(architecture).eval()
     network.load_weights(weights)
     return network(torch.from_numpy(z)[None, None])[0].detach().numpy()
 
@@ -42,10 +43,58 @@ def small_card(pixels):
     return gpu, batches
 
 
-def test_the_shipped_graph_and_the_folded_network_are_dmnet():
-    expected = logits_of(WEIGHTS, PLANES[0])
-    for network in CpuNetwork("lean", WEIGHTS), GpuNetwork("lean", WEIGHTS, "cpu"):
-        assert network(PLANES[0]) == pytest.approx(expected, abs=2e-3)
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_each_graph_and_each_folded_network_is_dmnet(name, tmp_path):
+    torch.manual_seed(0)
+    network = DMNet(name)
+    with torch.no_grad():
+        for module in network.modules():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = 1
+                module.weight.uniform_(0.2, 0.6)
+                module.bias.normal_(0, 0.2)
+        network(torch.from_numpy(np.stack(PLANES[1:4]))[:, None])
+    (weights := tmp_path / "weights").write_bytes(network.weights_file())
+    expected = logits_of(weights, PLANES[0], name)
+    assert expected.std() > 0.05
+    for other in CpuNetwork(name, weights), GpuNetwork(name, weights, "cpu"):
+        assert other(PLANES[0]) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("other", ["sizing", "paper"])
+def test_weights_of_another_network_do_not_fit(other):
+    with pytest.raises(InputError, match="do not fit"):
+        CpuNetwork(other, WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("cause", "raised", "message"),
+    [("std::bad_alloc", InputError, "free memory"), ("no such provider", RuntimeError, "provider")],
+)
+def test_a_failure_to_load_names_its_cause(monkeypatch, cause, raised, message):
+    monkeypatch.setattr(cpu.onnxruntime, "InferenceSession", Mock(side_effect=RuntimeError(cause)))
+    with pytest.raises(raised, match=message):
+        CpuNetwork("lean", WEIGHTS)
+
+
+def test_tiles_shrink_when_the_cpu_runs_out_of_memory():
+    network = CpuNetwork("lean", WEIGHTS)
+    run = network._session.run
+
+    def small_memory(names, inputs):
+        if inputs["z"].size > 64 * 700:
+            raise RuntimeError("BFCArena Failed to allocate memory for requested buffer of size 9")
+        return run(names, inputs)
+
+    network._session = Mock(run=small_memory)
+    z, predictor = np.tile(PLANES[1], (1, 14)), Predictor(network)
+    assert predictor(z, 1) == pytest.approx(logits_of(WEIGHTS, z), abs=0.3)
+    assert predictor.tile < 700
+
+
+def test_logits_that_are_not_finite_are_not_read_as_no_cells():
+    with pytest.raises(InputError, match="not finite"):
+        Predictor(lambda z: np.full((2, *z.shape), np.nan))(PLANES[0], 1)
 
 
 @pytest.mark.parametrize("room", [2, 100])
@@ -55,9 +104,9 @@ def test_waiting_planes_share_a_batch_that_fits(room):
         found = list(pool.map(gpu, PLANES))
     assert sum(batches) == len(PLANES)
     assert 1 < max(batches) <= room
-    cpu = CpuNetwork("lean", WEIGHTS)
+    on_cpu = CpuNetwork("lean", WEIGHTS)
     for z, logits in zip(PLANES, found, strict=True):
-        assert logits == pytest.approx(cpu(z), abs=2e-3)
+        assert logits == pytest.approx(on_cpu(z), abs=2e-3)
 
 
 def test_a_plane_that_does_not_fit_is_tiled():
@@ -81,7 +130,26 @@ def test_the_best_device_is_picked(monkeypatch, cuda, mps, best):
     monkeypatch.setattr(device, "_has_driver", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(device, "_failure_on", lambda _: None)
     assert device.pick_device() == best
     assert device.pick_device("cpu") == "cpu"
     with pytest.raises(InputError, match="cuda:2 is not available"):
         device.pick_device("cuda:2")
+
+
+@pytest.mark.parametrize("gpu", ["cuda:0", "mps"])
+def test_a_card_that_torch_lists_but_cannot_use_is_passed_over(monkeypatch, caplog, gpu):
+    monkeypatch.setattr(device, "_gpus", lambda: [gpu])
+    monkeypatch.setattr(torch, "ones", Mock(side_effect=RuntimeError("driver is too old\nmore")))
+    assert device.pick_device() == "cpu"
+    assert caplog.messages == [
+        f"{gpu} is not used, as it does not work with this torch (driver is too old)"
+    ]
+    with pytest.raises(InputError, match="driver is too old"):
+        device.pick_device(gpu)
+
+
+def test_the_trial_checks_the_sum(monkeypatch):
+    assert device._failure_on("cpu") is None
+    monkeypatch.setattr(torch, "conv2d", lambda *_: torch.zeros(1))
+    assert device._failure_on("cpu") == "it computes wrong values"

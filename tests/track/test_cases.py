@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ctc
-from ctc.results.tracks import read_tracks
+from ctc.results.track_table import read_tracks
 from tests.cases import discs, identities, lineage, linked, load, save, shuffled
 
 SHAPE = (160, 200)

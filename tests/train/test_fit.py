@@ -12,33 +12,12 @@ from safetensors.torch import load_file
 
 import ctc
 from ctc import InputError
-from ctc.recipe import find_recipe, read_recipe, write_recipe
+from ctc.recipe import find_recipe, read_recipe
 from ctc.results.truth import write_sequence
 from ctc.segment.network import DMNet
 from ctc.shipped import WEIGHTS
-from ctc.train import loop
-from ctc.train.annotations import annotated_frames
 from ctc.train.imagenet import load_imagenet
 from tests.cases import save
-
-
-@pytest.fixture
-def train(sequence, tmp_path, monkeypatch):
-    """Trains a recipe on small patches, two steps to the epoch."""
-    monkeypatch.setattr(loop, "EPOCH", 4)
-
-    def call(output="model", recipe="general", settings=None, **options):
-        base = read_recipe(find_recipe(recipe))
-        small = base.train.model_copy(
-            update={"patch": 64, "batch": 2, "linker_steps": 20, **(settings or {})}
-        )
-        write_recipe(base.model_copy(update={"train": small}), tmp_path / "small.toml")
-        options = {"epochs": 1, "only": "network", "device": "cpu"} | options
-        return ctc.train_model(
-            sequence.parent, tmp_path / output, model=tmp_path / "small.toml", **options
-        )
-
-    return call
 
 
 def test_a_trained_folder_stands_alone(train, sequence, tmp_path):
@@ -63,30 +42,6 @@ def test_the_linker_learns_from_nothing(train, sequence):
     assert ctc.score(result.folder)["LNK"] > 0.95
 
 
-def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):
-    whole = train("whole", epochs=2)
-    step = loop.Training._step
-
-    def dies_half_way(self, network, batch, done):
-        if done >= 0.5:
-            raise KeyboardInterrupt
-        return step(self, network, batch, done)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-        patch.setattr(loop.Training, "_step", dies_half_way)
-        train(epochs=2)
-    assert len(torch.load(tmp_path / "model" / "checkpoint.pt")["losses"]) == 2
-    resumed, expected = (load_file(f / "network.safetensors") for f in (train(epochs=2), whole))
-    assert all(torch.equal(resumed[name], expected[name]) for name in expected)
-
-    with pytest.raises(InputError, match="other data or settings"):
-        train(seed=1)
-    (tmp_path / "model" / "checkpoint.pt").write_text("junk")
-    with pytest.raises(InputError, match="not a readable checkpoint"):
-        train()
-
-
 def test_a_pool_gets_a_recipe_for_each_dataset_and_curves(train, sequence, tmp_path, cli):
     train("first")
     write_sequence(ctc.simulate(2, (200, 200), 3, diameter=58), tmp_path / "large" / "01")
@@ -96,9 +51,9 @@ def test_a_pool_gets_a_recipe_for_each_dataset_and_curves(train, sequence, tmp_p
         "train", sequence.parent, tmp_path / "large", "-o", model, *options, "--epochs", 1
     )
     assert code == 0
-    assert re.search("cells: SEG .* on held-out frames\nlarge: SEG .* on its training frames", err)
+    assert re.search("cells: F1 .* held-out cells\n(.*\n)?large: F1 .* too few to hold out", err)
     sizes = [read_recipe(find_recipe(model, n)).segment.resize for n in ("cells", "large", "other")]
-    assert sizes == [1, pytest.approx(0.75, abs=0.1), None]
+    assert sizes == [1, pytest.approx(0.5, abs=0.07), None]
     assert (model / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert [*torch.load(model / "checkpoint.pt")["held_out_losses"]] == [0, 2]
 
@@ -117,7 +72,7 @@ def test_two_processes_under_torchrun(train, sequence, tmp_path):
         timeout=200,
     )
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("on held-out frames") == 1
+    assert done.stderr.count("held-out cells") == 1
     team = torch.load(tmp_path / "team" / "checkpoint.pt")
     # The leader's first patches are those of a lone process, so the other's must have counted.
     assert team["losses"][0] != pytest.approx(alone["losses"][0], rel=1e-3)
@@ -161,20 +116,6 @@ def test_the_imagenet_start(monkeypatch):
     monkeypatch.setattr(timm, "create_model", lambda *_, **__: 1 / 0)
     with pytest.raises(InputError, match="could not download"):
         load_imagenet(network)
-
-
-def test_some_frames_are_held_out(sequence):
-    training, held_out = annotated_frames(sequence.parent, ["01"])
-    assert [frame.frame.name for frame in held_out] == ["t004.tif", "t009.tif"]
-    assert len({*training} - {*held_out}) == 10
-
-
-def test_a_volume_teaches_its_best_slice(tmp_path):
-    movie = ctc.simulate(1, (30, 64, 64), 6, diameter=14)
-    write_sequence(movie, tmp_path / "01")
-    _, plane, annotation = annotated_frames(tmp_path, ["01"])[0][0].read()
-    counts = [len(np.unique(labels)) - 1 for labels in movie.masks[0]]
-    assert annotation.gold.max() == counts[plane] == max(counts)
 
 
 def test_bad_requests_are_refused_before_training(train, sequence, movie, tmp_path):

@@ -1,6 +1,6 @@
 """What training works out from the annotation, and what it leaves as it is."""
 
-from dataclasses import replace
+import shutil
 
 import numpy as np
 import pytest
@@ -11,34 +11,51 @@ from ctc.recipe import Recipe, TrainSettings, find_recipe, read_recipe, with_set
 from ctc.regions import Regions
 from ctc.results.truth import write_sequence
 from ctc.train import derive
-from ctc.train.annotations import annotated_frames
+from ctc.train.annotations import AnnotatedFrame, Layer
+from ctc.train.challenge_layout import frames_of_sequence
 from ctc.train.crowding import crowded
 from ctc.train.folder import update_unedited
 from ctc.train.held_out import Trial
 from ctc.train.linker import AnnotatedMovie
 from ctc.train.optimiser import orthogonalised
 from ctc.train.patches import Patches
-from ctc.train.targets import SEAM
+from ctc.train.pool import DataOptions, read_pool
+from ctc.train.survey import Surveyed
+from ctc.train.targets import SEAM, Patch
 from tests.cases import discs, lineage, save, strip
 
 
+def surveyed(mask):
+    return Surveyed.of(AnnotatedFrame(Layer("", lambda: mask), every=Layer("", lambda: mask)))
+
+
 def test_sizes_come_from_the_outlines_unless_given():
-    cells = [Regions.of(discs((200, 200), [(50, 50), (140, 140)], 29))]
-    found = derive.with_sizes(Recipe(), cells, volumes=False)
+    mask = discs((200, 200), [(50, 50), (140, 140)], 29)
+    found = derive.with_sizes(Recipe(), [flat := surveyed(mask)], detail=1.5)
     assert (found.segment.resize, found.segment.min_area, found.track.cell_size) == (
         0.75,
         394,
         57.9,
     )
-    given = derive.with_sizes(with_settings(Recipe(), {"resize": 2, "min_area": 0}), cells, True)
+    volume = surveyed(np.stack([mask] * 3))
+    given = derive.with_sizes(with_settings(Recipe(), {"resize": 2, "min_area": 0}), [volume])
     assert (given.segment.resize, given.segment.min_area, given.track.cell_size) == (2, 0, None)
-    patches = [derive.with_patch(TrainSettings(), [(cells, f)]).patch for f in (0.5, 2, 8)]
+    patches = [derive.with_patch(TrainSettings(), f * flat.lengths).patch for f in (0.5, 2, 8)]
     assert patches == [128, 192, 256]
+
+
+def test_images_of_mixed_scales_get_a_factor_each():
+    places = [(60, 60 + 100 * column) for column in range(5)]
+    frames = [surveyed(discs((120, 520), places, radius)) for radius in (7, 29, 30)]
+    mixed, alike = derive.with_sizes(Recipe(), frames), derive.with_sizes(Recipe(), frames[1:])
+    assert mixed == Recipe()
+    assert [derive.factor_of(frame, mixed) for frame in frames] == [2.1, 0.5, 0.48]
+    assert [derive.factor_of(frame, alike) for frame in frames[1:]] == [0.48, 0.48]
 
 
 def test_a_run_finishes_on_wider_patches_at_about_the_same_cost():
     def widened(patch, batch):
-        wide = Patches([], TrainSettings(patch=patch, batch=batch)).widened().settings
+        wide = Patches([], [], TrainSettings(patch=patch, batch=batch)).widened().settings
         return wide.patch, wide.batch
 
     assert [widened(128, 12), widened(256, 4), widened(512, 2)] == [(320, 3), (384, 3), (512, 2)]
@@ -53,8 +70,12 @@ def test_the_tracker_covers_the_gold_lineage():
 
 def test_thresholds_follow_the_outlines(sequence, movie):
     recipe = with_settings(read_recipe(find_recipe()), {"mask_threshold": 0.02})
-    frames = annotated_frames(sequence.parent, ["01"])[1]
-    trial = Trial(frames, recipe, 0, "cpu")
+
+    def trial_of_the_folder():
+        (own,) = read_pool([sequence.parent], None, {}, DataOptions(only="network"), "cpu")
+        return Trial(own, recipe, "cpu", most=2)
+
+    trial = trial_of_the_folder()
     fitted = with_settings(recipe, trial.best_thresholds(recipe.segment)).segment
     assert fitted.mask_threshold >= 0.3
     assert trial.scores(fitted).seg > trial.scores(recipe.segment).seg + 0.02
@@ -62,10 +83,9 @@ def test_thresholds_follow_the_outlines(sequence, movie):
 
     # Cells that partial outlines leave out are not false.
     save(sequence.with_name("01_GT") / "SEG", movie.masks * (movie.masks == 1), "man_seg{:03}.tif")
-    partial = [
-        replace(frame, markers=None) for frame in annotated_frames(sequence.parent, ["01"])[0]
-    ]
-    assert Trial(partial[:1], recipe, 0, "cpu").scores(fitted).det == 1
+    shutil.rmtree(sequence.with_name("01_GT") / "TRA")
+    partial = trial_of_the_folder().scores(fitted)
+    assert partial.det == partial.counts.f1 == 1
 
 
 def test_a_persons_edits_stay(tmp_path):
@@ -82,16 +102,17 @@ def test_a_persons_edits_stay(tmp_path):
 )
 def test_the_choice_of_annotation(sequence, movie, kinds, expected):
     save(sequence.with_name("01_ST") / "SEG", movie.masks, "man_seg{:03}.tif")
-    for frame in annotated_frames(sequence.parent, ["01"], kinds)[0]:
-        assert [bool(path) for path in (frame.gold, frame.silver, frame.markers)] == expected
+    gold, silver = frames_of_sequence(sequence, kinds)
+    found = [[bool(each) for each in (f.some, f.every, f.markers)] for f in gold + silver]
+    assert found == [expected] * len(movie.masks)
 
 
 def test_pasted_cells_keep_their_targets_and_hide_none():
     def patch(cells):
         mask, marker = (torch.tensor(discs((64, 64), cells, r) > 0).float() for r in (8, 3))
-        return torch.stack([9 * mask, marker, mask, 0 * mask, 0 * mask + 1])
+        return Patch(9 * mask, marker, mask, 0 * mask, 0 * mask + 1, 0 * mask)
 
-    z, marker, mask, _, _ = crowded(patch([(20, 20), (50, 50)]), patch([(20, 36), (48, 48)]))
+    z, marker, mask, *_ = crowded(patch([(20, 20), (50, 50)]), patch([(20, 36), (48, 48)]))
     assert torch.equal(marker, patch([(20, 20), (50, 50), (20, 36)])[1])
     assert (z[20, 36], mask[20, 36], mask[20, 28], z[42, 44]) == (9, 1, pytest.approx(SEAM), 0)
 

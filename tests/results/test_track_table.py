@@ -1,7 +1,7 @@
 import pytest
 
-from ctc.results import tracks
-from ctc.results.tracks import read_tracks
+from ctc.results import track_table
+from ctc.results.track_table import read_tracks
 from tests.cases import lineage
 
 TWO = [(1, 0, 3, 0), (2, 4, 5, 1)]
@@ -34,5 +34,5 @@ def test_a_bad_line_is_named(tmp_path, line):
 def test_unreadable_tables(tmp_path, monkeypatch):
     (tmp_path / "t").write_text("1 0 3 0", encoding="utf-16")
     assert "UTF-8" in read_tracks(tmp_path / "t")[1][0]
-    monkeypatch.setattr(tracks, "MAX_TABLE_BYTES", 3)
+    monkeypatch.setattr(track_table, "MAX_TABLE_BYTES", 3)
     assert "over the limit" in read_tracks(tmp_path / "t")[1][0]

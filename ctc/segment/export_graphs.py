@@ -1,6 +1,6 @@
-"""Writes the graphs that run DMNet on a CPU. Run it after a change to `ctc/segment/network.py`.
+"""Writes the graphs that run DMNet on a CPU. Run it after a change to `network.py`.
 
-python -m evaluation.export_graphs
+python -m ctc.segment.export_graphs
 
 A graph names its weights and holds none, so one serves every model of its architecture.
 """
@@ -24,7 +24,7 @@ def export(name: str) -> onnx.ModelProto:
     torch.onnx.export(
         network,
         (torch.zeros(1, 1, 64, 64),),
-        file := io.BytesIO(),
+        file := io.BytesIO(),  # type: ignore[arg-type]
         dynamo=False,
         opset_version=OPSET,
         do_constant_folding=False,
@@ -36,7 +36,8 @@ def export(name: str) -> onnx.ModelProto:
         onnx.external_data_helper.set_external_data(tensor, "given when loading")
         tensor.ClearField("raw_data")
     # The exporter's own names spell out each layer's place, and are most of the file.
-    kept, short = {"z", *(tensor.name for tensor in model.graph.initializer), ""}, {}
+    kept = {"z", *(tensor.name for tensor in model.graph.initializer), ""}
+    short: dict[str, str] = {}
     for node in model.graph.node:
         node.ClearField("name")
         for names in node.input, node.output:
