@@ -19,3 +19,4 @@ from .simulation.movie import simulate as simulate
 from .train.fit import train_model as train_model
 
 __version__: str
+from .verdict import Verdict as Verdict

@@ -11,9 +11,10 @@ from pydantic_core import ErrorDetails
 
 from ctc.atomic import write_file
 from ctc.errors import InputError
-from ctc.shipped import MODELS
+from ctc.shipped import MODELS, WEIGHTS
 
 GENERAL = "general"
+GENERAL_WEIGHTS = WEIGHTS / "general.safetensors"
 MIN_RESIZE, MAX_RESIZE = 0.05, 8
 
 
@@ -27,6 +28,8 @@ class SegmentSettings(_Settings):
     resize: float | None = Field(default=None, ge=MIN_RESIZE, le=MAX_RESIZE)
     marker_threshold: float = Field(default=0.9, gt=0, lt=1)
     mask_threshold: float = Field(default=0.5, gt=0, lt=1)
+    peak_threshold: float = Field(default=0, ge=0, lt=1)  # which a marker must reach somewhere
+    min_certainty: float = Field(default=0, ge=0, lt=1)  # the mask's mean over a cell
     min_area: int | None = Field(default=None, ge=0)
     views: Literal[1, 2, 4, 8] = 1  # turns and mirror images that are averaged
 
@@ -108,7 +111,11 @@ def read_recipe(path: Path) -> Recipe:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a TOML recipe in UTF-8 ({error})") from error
     files = (each and path.parent / each for each in (recipe.weights, recipe.track.weights))
-    return with_weights(recipe, *files)
+    recipe = with_weights(recipe, *files)
+    # Copies of the first release's recipes name the general weights as those of a `lean` network.
+    if recipe.weights and recipe.weights.resolve() == GENERAL_WEIGHTS.resolve():
+        return recipe.model_copy(update={"network": "sizing"})
+    return recipe
 
 
 def with_settings(recipe: Recipe, settings: dict[str, object]) -> Recipe:

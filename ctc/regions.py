@@ -153,6 +153,12 @@ def hosts(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:
     return host, shared
 
 
+def jaccard_indices(first: Regions, second: Regions) -> np.ndarray:
+    """The IoU of each region of `first` with its host in `second`, or 0 where it has none."""
+    host, shared = hosts(first, second)
+    return shared / (first.areas + take_or(second.areas, host, 0) - shared)
+
+
 def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All of `range(start[i], stop[i])` end to end: each value's `i`, and the values."""
     lengths = stop - start

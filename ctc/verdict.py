@@ -1,7 +1,7 @@
 """How far a result can be trusted, as told from the movie alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Level = Literal["good", "check", "poor"]
@@ -13,6 +13,7 @@ class Verdict:
     level: Level
     reasons: tuple[str, ...]
     next_step: str
+    signs: Mapping[str, float] = field(default_factory=dict)  # the measurements behind it
 
     def __str__(self) -> str:
         lines = [f"verdict: {self.level}", *self.reasons, f"Next: {self.next_step}"]
@@ -20,11 +21,13 @@ class Verdict:
 
     def as_found(self) -> dict[str, Any]:
         """Its entries in a record's `found`."""
-        return {"verdict": self.level, "reasons": [*self.reasons], "next_step": self.next_step}
+        words = {"verdict": self.level, "reasons": [*self.reasons], "next_step": self.next_step}
+        return words | {"signs": {name: round(value, 4) for name, value in self.signs.items()}}
 
     @classmethod
     def of_found(cls, found: Mapping[str, Any]) -> "Verdict | None":
         """None for a record that has none."""
         if found.get("verdict") not in LEVELS:
             return None
-        return cls(found["verdict"], tuple(found.get("reasons", ())), found.get("next_step", ""))
+        reasons, next_step = tuple(found.get("reasons", ())), found.get("next_step", "")
+        return cls(found["verdict"], reasons, next_step, found.get("signs", {}))

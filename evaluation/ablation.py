@@ -28,7 +28,7 @@ def level_1_alone(scene, tracklets, costs, find_false) -> Links:
 def without_penalty():
     from ctc.train.losses import mask_loss
 
-    return patch("ctc.train.loop.mask_loss", lambda *given: mask_loss(*given[:3], 0 * given[3]))
+    return patch("ctc.train.losses.mask_loss", lambda *given: mask_loss(*given[:3], 0 * given[3]))
 
 
 def main(sequence: Path, epochs: int | None) -> None:

@@ -53,8 +53,10 @@ def main(sequence: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run = [*CTC, "run", sequence, "-o", f"{scratch}/result", "--overwrite", "--device", "cpu"]
         ours = timed(*run, repeats=3).seconds / len(movie)
+        general = timed(*run, "--model", "general", repeats=3).seconds / len(movie)
         times = {
             "ctc run, the whole process": ours,
+            "the same with the general model": general,
             "Cellpose 3.1's network": rival(cellpose([2, 32, 64, 128, 256], 3, 3), 2, movie.shape),
             "InstanSeg 0.1.2's network": rival(instanseg(1, [[2, 2, 1]]), 1, movie.shape),
             "our lean network": own("lean", movie.shape, Path(scratch)),

@@ -9,6 +9,8 @@ import pytest
 
 import ctc
 from ctc.recipe import read_recipe
+from ctc.segment.segmenter import Segmenter
+from ctc.shipped import WEIGHTS
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -38,6 +40,18 @@ def test_a_recipe(name):
     for table in ("segment", "track", "train"):
         stored[table].pop("weights", None)
         assert stored[table].items() <= recipe[table].items()
+
+
+def test_a_copy_of_the_general_recipe(cells, tmp_path):
+    copy = tmp_path / "mine.toml"
+    copy.write_text(f"version = 1\nnetwork = 'lean'\nweights = '{WEIGHTS / 'general.safetensors'}'")
+    assert ctc.score(ctc.run(cells / "01", model=copy, overwrite=True).folder)["DET"] > 0.95
+
+
+def test_a_lean_model_still_finds_the_scale():
+    recipe = read_recipe(RELEASED / "model" / "general.toml")
+    frames = ctc.simulate(1, (220, 220), 3, diameter=70).frames
+    assert 22 < 70 * Segmenter(recipe, "cpu").fit_scale(frames) < 36
 
 
 def test_a_model_gives_the_cells_and_links_that_it_gave(cells, tmp_path):

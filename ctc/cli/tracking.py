@@ -1,13 +1,17 @@
 """`ctc demo`, `ctc run` and `ctc link`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 import ctc
 from ctc.cli import options
 from ctc.cli.failures import report_failure
+from ctc.verdict import LEVELS, Verdict
+
+if TYPE_CHECKING:
+    from ctc.pipeline.many import Outcome
 
 
 def demo(
@@ -20,6 +24,7 @@ def demo(
     result, scores, page = ctc.demo(output, device=device)
     print("  ".join(f"{name} {scores[name]:.3f}" for name in ("SEG", "DET", "TRA", "OP_CTB")))
     _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
+    _print_verdict(result.verdict)
     print(page)
 
 
@@ -51,12 +56,10 @@ def run(
             report_failure(outcome.error, outcome.traceback)
         else:
             _summarise(outcome.folder, outcome.tracks, outcome.divisions, outcome.reused)
-    failed = [str(outcome.input) for outcome in outcomes if outcome.error]
+            _print_verdict(outcome.verdict)
     if len(outcomes) > 1:
-        reused = sum(outcome.reused for outcome in outcomes)
-        counts = f"{len(outcomes) - reused - len(failed)} tracked, {reused} already finished"
-        print(f"{counts}, {len(failed)} failed", *failed, sep="\n  ")
-    raise Exit(int(bool(failed)))
+        _summarise_plate(outcomes)
+    raise Exit(int(any(outcome.error for outcome in outcomes)))
 
 
 @options.also_takes(options.READING, options.UNITS, options.TRACKING)
@@ -73,8 +76,27 @@ def link(
     """Track masks from any segmenter, in 2D or 3D."""
     result = ctc.link(**context.params)
     _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
+    _print_verdict(result.verdict)
 
 
 def _summarise(folder: Path | None, tracks: int, divisions: int, reused: bool) -> None:
     remark = " (already finished)" if reused else ""
     print(f"{tracks} tracks and {divisions} divisions in {folder}{remark}")
+
+
+def _print_verdict(verdict: Verdict | None) -> None:
+    if verdict:
+        print(verdict)
+
+
+def _summarise_plate(outcomes: list["Outcome"]) -> None:
+    judged = [(each.verdict.level, each.input) for each in outcomes if each.verdict]
+    if judged:
+        levels = [level for level, _ in judged]
+        counts = ", ".join(f"{levels.count(level)} {level}" for level in LEVELS)
+        doubted = [f"{level}: {source}" for level, source in judged if level != "good"]
+        print(f"verdicts: {counts}", *sorted(doubted), sep="\n  ")
+    failed = [outcome.input for outcome in outcomes if outcome.error]
+    reused = sum(outcome.reused for outcome in outcomes)
+    counts = f"{len(outcomes) - reused - len(failed)} tracked, {reused} already finished"
+    print(f"{counts}, {len(failed)} failed", *failed, sep="\n  ")

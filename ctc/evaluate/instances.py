@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from ctc.evaluate.matching import jaccard_indices
-from ctc.regions import Regions
+from ctc.regions import Regions, jaccard_indices
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,6 @@ def match_frame(frame: int, truth: Regions, result: Regions) -> FrameMatch:
     return FrameMatch(frame, truth.labels, result.labels, partners)
 
 
-def jaccard_indices(truth: Regions, result: Regions) -> np.ndarray:
-    """One for each true cell, and 0 for one that is not matched."""
-    host, shared = hosts(truth, result)
-    return shared / (truth.areas + take_or(result.areas, host, 0) - shared)
-
-
 @dataclass(frozen=True)
 class Matching:
     truth: Nodes

@@ -9,7 +9,7 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.evaluate import sources
-from ctc.evaluate.matching import FrameMatch, Matching, jaccard_indices, match_frame
+from ctc.evaluate.matching import FrameMatch, Matching, match_frame
 from ctc.evaluate.measures import Measures, measure
 from ctc.evaluate.mistakes import Mistake, list_mistakes
 from ctc.evaluate.sources import Image, OutlineArrays, Source
@@ -19,7 +19,7 @@ from ctc.lineage import Lineage
 from ctc.nodes import Nodes
 from ctc.parallel import stream_map
 from ctc.progress import progress
-from ctc.regions import Regions
+from ctc.regions import Regions, jaccard_indices
 from ctc.results.folders import find_truth
 from ctc.rules import lineage_faults, refuse
 

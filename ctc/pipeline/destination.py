@@ -59,9 +59,10 @@ class Destination:
 
     def store(self, masks: Spool, tracking: Tracking, record: Record) -> Result:
         folder = self.folder
+        facts = self.images, record.calibration, record.verdict
         if folder is None:
             in_memory = open_masks([*painted(masks, tracking)])
-            return Result(None, tracking, lambda: in_memory, self.images, record.calibration)
+            return Result(None, tracking, lambda: in_memory, *facts)
         write_result(folder, masks, tracking, self.source.digits, record)
         from_folder = partial(open_masks, absolute(folder))
-        return Result(folder, tracking, from_folder, self.images, record.calibration)
+        return Result(folder, tracking, from_folder, *facts)

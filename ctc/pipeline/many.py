@@ -13,6 +13,7 @@ from ctc.paths import absolute
 from ctc.pipeline.one import run
 from ctc.progress import log
 from ctc.results.names import default_output
+from ctc.verdict import Verdict
 
 CONNECT_SECONDS = 30
 
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     reused: bool = False
     error: str | None = None
     traceback: str | None = None  # of an error that may be a bug
+    verdict: Verdict | None = None
 
 
 def run_many(
@@ -87,8 +89,8 @@ def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
         result = run(source, folder, **options)
     except Exception as error:  # whatever it is, the other sequences still run
         return _failure(source, folder, error)
-    lineage = result.lineage
-    return Outcome(source, folder, len(lineage), len(lineage.divisions), result.reused)
+    counts = len(result.lineage), len(result.lineage.divisions)
+    return Outcome(source, folder, *counts, result.reused, verdict=result.verdict)
 
 
 def _failure(source: Path, folder: Path, error: BaseException) -> Outcome:

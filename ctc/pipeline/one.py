@@ -47,6 +47,7 @@ def run(
         segmenter = stages.fitted_segmenter(movie, record, device)
         cells = stages.segmented_cells(segmenter, movie, record.border)
         tracking = stages.track_cells(cells, spool, record)
+        stages.judge_result(tracking, movie, record, segmenter)
         return destination.store(spool, tracking, record)
 
 
@@ -68,6 +69,8 @@ def link(
 
     `images` are the frames that the masks were made from: they make divisions surer.
     """
+    if channel is not None and images is None:
+        raise InputError("--channel picks a channel of --images; masks have only one")
     labels = open_cells(_anchored(masks), axes)
     frames = None if images is None else open_movie(_anchored(images), channel, axes)
     if frames:
@@ -79,6 +82,7 @@ def link(
         if not overwrite and (finished := destination.finished_result(record)):
             return finished
         tracking = stages.track_cells(stages.labelled_cells(labels, frames), spool, record)
+        stages.judge_result(tracking, labels, record)
         return destination.store(spool, tracking, record)
 
 

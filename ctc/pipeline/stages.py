@@ -14,11 +14,13 @@ from ctc.datasets import in_field
 from ctc.frames.movie import Movie
 from ctc.frames.spool import Spool
 from ctc.parallel import stream_map
+from ctc.pipeline.judgement import BLANK_MASKS, NO_CELLS, judge
 from ctc.progress import log, progress
 from ctc.regions import Regions
 from ctc.results.record import Record
 from ctc.track.costs import load_costs
 from ctc.track.m2track import observe, track
+from ctc.track.plausibility import lineage_signs
 from ctc.tracked_cells import Tracking
 
 if TYPE_CHECKING:
@@ -65,3 +67,21 @@ def track_cells(cells: Cells, masks: Spool, record: Record) -> Tracking:
     # A frame in which DMNet finds nothing is blank, and no place to fill cells in.
     keep_empty = record.command == "run"
     return track(scene, masks, costs, settings, record.border, keep_empty)
+
+
+def judge_result(
+    tracking: Tracking, movie: Movie, record: Record, segmenter: "Segmenter | None" = None
+) -> None:
+    """Without a `segmenter` the masks were given, and only their lineage is judged."""
+    if not len(tracking.frame):
+        record.found |= (NO_CELLS if segmenter else BLANK_MASKS).as_found()
+        return
+    signs: dict[str, float] = {}
+    if segmenter:
+        from ctc.segment.steadiness import outline_signs
+
+        signs |= outline_signs(segmenter, movie, tracking)
+    if len(movie) > 1:
+        cell_size = record.found["diameter"]
+        signs |= lineage_signs(tracking, len(movie), movie.shape, cell_size, record.border)
+    record.found |= judge(signs).as_found()

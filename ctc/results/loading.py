@@ -55,7 +55,9 @@ def load(
         calibration |= movie.calibration
     calibration |= known_calibration(sequence_of(folder))
     log.info(f"{folder}: images {movie.name if movie else 'unknown (--images)'}; {calibration}")
-    return Result(folder, tracking, lambda: masks, movie, calibration)
+    return Result(
+        folder, tracking, lambda: masks, movie, calibration, record.verdict if record else None
+    )
 
 
 def _read_tracking(folder: Path, masks: Movie, record: Record | None) -> Tracking:

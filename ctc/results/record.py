@@ -15,6 +15,7 @@ from ctc.errors import InputError
 from ctc.parallel import stream_map
 from ctc.recipe import Recipe, with_weights
 from ctc.results.names import RECORD
+from ctc.verdict import Verdict
 
 
 class Record(BaseModel):
@@ -33,6 +34,10 @@ class Record(BaseModel):
     recipe: Recipe
     digests: dict[str, str]  # SHA-256 of the input's, the images' and the weights' files
     found: dict[str, Any] = {}  # what was estimated from the movie
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return Verdict.of_found(self.found)
 
     @property
     def images_digest(self) -> str | None:

@@ -13,6 +13,7 @@ from ctc.frames.movie import Movie
 from ctc.lineage import Lineage
 from ctc.regions import voxel_size
 from ctc.tracked_cells import Tracking
+from ctc.verdict import Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,7 @@ class Result:
     open_masks: Callable[[], Movie]
     images: Movie | None
     calibration: Calibration
+    verdict: Verdict | None = None  # None for another program's result, or the first release's
     reused: bool = False  # whether an earlier run had already made it
 
     @property

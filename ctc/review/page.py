@@ -4,6 +4,7 @@ import base64
 import gzip
 import html
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -18,6 +19,7 @@ from ctc.results.names import REPORT
 from ctc.results.result import Result
 from ctc.review.contents import contents
 from ctc.review.pictures import mask_step, pictures
+from ctc.verdict import Verdict
 
 MAX_DETECTIONS = 2_000_000
 SCRIPTS = ("movie.js", "trees.js", "charts.js", "lists.js", "main.js")
@@ -47,6 +49,7 @@ def write_report(
         title = "/".join(folder.absolute().parts[-2:]) if folder else "Cells"
         parts = {
             "title": html.escape(printable(title)),
+            "verdict": _verdict_html(result.verdict) if result.verdict else "",
             "style": _asset("page.css"),
             "script": "\n".join(map(_asset, SCRIPTS)),
             "facts": _text(gzip.compress(json.dumps(facts, allow_nan=False).encode(), 6, mtime=0)),
@@ -54,6 +57,12 @@ def write_report(
         }
         page.write_text(Template(_asset("page.html")).substitute(parts), encoding="utf-8")
     return path
+
+
+def _verdict_html(verdict: Verdict) -> str:
+    words = html.escape(" ".join([*verdict.reasons, f"Next: {verdict.next_step}"]))
+    words = re.sub("`(.+?)`", r"<code>\1</code>", words)
+    return f'<p id="verdict" class="{verdict.level}"><b>{verdict.level}</b> {words}</p>'
 
 
 def _asset(name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ctc.parallel import stream_map
-from ctc.regions import Regions, overlaps
+from ctc.regions import Regions, jaccard_indices
 from ctc.segment.scale import typical_diameter, window_around
 from ctc.segment.streams import KNOWN_DIAMETER
 
@@ -32,9 +32,8 @@ def agreed_diameter(
         cells = list(stream_map(lambda trial: segment(*trial), trials))
         for rung, (wide, narrow) in enumerate(pairwise(windows)):
             coarse, fine = _cropped(cells[rung], wide, narrow), cells[rung + 1]
-            a, b, shared = overlaps(coarse, fine)
-            iou = shared / (coarse.areas[a] + fine.areas[b] - shared)
-            agreed[rung] += fine.areas[b[iou > SAME_CELL]].tolist()
+            iou = jaccard_indices(fine, coarse)
+            agreed[rung] += fine.areas[iou > SAME_CELL].tolist()
             quality[rung] += iou[iou > SAME_CELL].sum()
             found[rung] += (len(coarse) + len(fine)) / 2
     areas = agreed[np.argmax(quality / (found + 3))]  # a cell or two can agree by chance

@@ -46,20 +46,28 @@ class Segmenter:
 
     def fit_scale(self, frames: Frames) -> float:
         """Sets the resize factor from the cells of three frames."""
-        factor = resize_for(self.cell_size(sample_planes(frames)))
+        planes = (plane_of(frames[t]) for t in early_middle_late(len(frames)))
+        factor = resize_for(self.cell_size(planes))
         self.settings = self.settings.resized(factor)
         return factor
 
     def cell_size(self, planes: Iterable[np.ndarray]) -> float:
         """The typical diameter in some planes of z-scores."""
-        if self.reads_size:
-            return voted_diameter(planes, self.predictor.streams)
         one_view = self.settings.model_copy(update={"views": 1})
-        return agreed_diameter(planes, lambda z, factor: self.cells(z, one_view.resized(factor)))
+
+        def segment(z: np.ndarray, factor: float) -> Regions:
+            return self.cells(z, one_view.resized(factor))
+
+        if self.reads_size:
+            return voted_diameter(planes, self.predictor.streams, segment)
+        return agreed_diameter(planes, segment)
 
 
-def sample_planes(frames: Frames) -> Iterator[np.ndarray]:
-    """The z-scores of up to three frames, or of their busiest slices."""
-    for t in sorted({len(frames) * sixths // 6 for sixths in (1, 3, 5)}):
-        z = z_score(frames[t])
-        yield z if z.ndim == 2 else z[z.std(axis=(1, 2)).argmax()].copy()
+def early_middle_late(count: int) -> list[int]:
+    return sorted({count * sixths // 6 for sixths in (1, 3, 5)})
+
+
+def plane_of(frame: np.ndarray) -> np.ndarray:
+    """The z-scores of a frame, or of its busiest slice."""
+    z = z_score(frame)
+    return z if z.ndim == 2 else z[z.std(axis=(1, 2)).argmax()].copy()

@@ -23,6 +23,10 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
     blobs = blobs_of(foreground)
     markers = blobs_of(foreground & (marker > float(logit(settings.marker_threshold))))
     markers = markers.select(markers.areas >= MIN_MARKER_SHARE * min_area)
+    if settings.peak_threshold:
+        position, owner = markers.pixels()
+        is_peak = marker.ravel()[position] > logit(settings.peak_threshold)
+        markers = markers.select(np.bincount(owner, is_peak, len(markers)) > 0)
     host = hosts(markers, blobs)[0]
     held = np.bincount(host, minlength=len(blobs))
     parts = [blobs.select(held == 1)]
@@ -32,7 +36,17 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
         blob = shared.select(np.arange(len(shared)) == index)
         parts.append(_flood(blob, seeds.select(blobs.labels[host] == label), marker, mask))
     cells = _joined(parts)
-    return cells.select(cells.areas >= min_area)
+    cells = cells.select(cells.areas >= min_area)
+    return (
+        cells.select(_certainty(cells, mask) >= settings.min_certainty)
+        if settings.min_certainty
+        else cells
+    )
+
+
+def _certainty(cells: Regions, mask: np.ndarray) -> np.ndarray:
+    position, owner = cells.pixels()
+    return np.bincount(owner, expit(mask.ravel()[position]), len(cells)) / cells.areas
 
 
 def _flood(blob: Regions, seeds: Regions, marker: np.ndarray, mask: np.ndarray) -> Regions:

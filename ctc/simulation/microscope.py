@@ -51,28 +51,24 @@ class Microscope:
         cell: Anatomy,
     ) -> np.ndarray:
         shape, size, kind = specimen.mask.shape, specimen.diameter, specimen.kind
-        gains = np.append(0, specimen.brightness ** knobs.uniform(0.3, 2)).astype(np.float32)
-        light = cell.dome ** knobs.uniform(0.1, 1) * np.exp(self._mottle(rng, knobs, specimen))
+        gains = np.append(0, specimen.brightness ** knobs.uniform(0.3, 1.8)).astype(np.float32)
+        light = cell.dome ** knobs.uniform(0.05, 0.7) * np.exp(self._mottle(rng, knobs, specimen))
         spots = granules(rng, shape, max(0.6, size * knobs.uniform(0.02, 0.07)))
         light *= np.maximum(1 + self.texture * knobs.uniform(-4, 9) * spots, 0.1)
+        patchy = np.exp(knobs.uniform(0.1, 0.7) * grain(rng, shape, 0.15 * size))
         if kind == "nuclei":
             light *= 1 + knobs.choice([0, 0, 0.4, 1]) * cell.membrane(0.07 * size)
         elif kind not in ("rods", "channels"):
-            light *= 1 + knobs.choice([-0.9, -0.7, -0.5, -0.3, 0, 0.25]) * cell.nucleus
+            light *= 1 + knobs.choice([-0.9, -0.7, -0.4, -0.2, 0, 0.25]) * cell.nucleus
             light *= 1 - knobs.uniform(0, 0.4) * (1 - cell.depth)
+            cortex = cell.membrane(size * knobs.uniform(0.03, 0.1)) * patchy
+            light += knobs.choice([0, 0, 0.4, 1]) * cortex
         light *= gains[specimen.mask]
         if self.imaging == "membrane":
             line = cell.membrane(max(0.5, size * knobs.uniform(0.01, 0.06)))
-            patchy = np.exp(knobs.uniform(0.1, 0.6) * grain(rng, shape, 0.15 * size))
             light = knobs.uniform(0, 0.5) * light + 1.5 * line * patchy
-        haze = ndimage.gaussian_filter(light, size * knobs.uniform(0.15, 0.6), truncate=3)
-        light += knobs.uniform(0, 0.9) * haze
-        # Tissue glows between the cells, and holds others that are out of focus.
-        glow = sum(grain(knobs, shape, size * width) for width in (0.08, 0.3, 0.3, 1.5, 1.5))
-        light += knobs.choice([0, 0, 0.04, 0.1, 0.2]) * np.exp(0.25 * glow)
-        if specimen.debris is not None:
-            light += 1.5 * specimen.debris
-        return light
+        light += _stray_light(knobs, light, size)
+        return light if specimen.debris is None else light + 1.5 * specimen.debris
 
     def _delay(
         self,
@@ -111,6 +107,15 @@ class Microscope:
         fine, coarse = (grain(rng, specimen.mask.shape, max(0.6, width)) for width in widths)
         share = knobs.uniform(0.2, 0.9)
         return self.texture * (share**0.5 * fine + (1 - share) ** 0.5 * coarse)
+
+
+def _stray_light(knobs: np.random.Generator, light: np.ndarray, size: float) -> np.ndarray:
+    """The cells' own haze, others that are out of focus, and the glow of tissue between them."""
+    haze = ndimage.gaussian_filter(light, size * knobs.uniform(0.15, 0.5), truncate=3)
+    stray = knobs.uniform(0, 0.7) * haze + knobs.choice([0, 0, 0.3, 0.6]) * haze[::-1, ::-1]
+    fine, middle, coarse = (grain(knobs, light.shape, size * width) for width in (0.06, 0.3, 1.5))
+    tissue = np.exp(0.15 * fine + 0.4 * coarse - knobs.uniform(-0.4, 0.7) * np.abs(middle))
+    return stray + knobs.choice([0, 0, 0.05, 0.15, 0.35]) * tissue
 
 
 def _phase_contrast(knobs: np.random.Generator, delay: np.ndarray, size: float) -> np.ndarray:

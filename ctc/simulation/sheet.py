@@ -13,9 +13,9 @@ class Sheet(Nuclei):
 
     def __init__(self, rng: np.random.Generator, culture: Culture) -> None:
         super().__init__(rng, culture)
-        self.spread = rng.uniform(1.15, 1.6)
+        self.spread = rng.uniform(1.02, 1.6)
         self.stretch = 1 + rng.uniform(0, 1, culture.cells) * rng.uniform(0.1, 0.6)
-        self.size = rng.lognormal(0, rng.uniform(0.05, 0.2), culture.cells)
+        self.size = rng.lognormal(0, rng.uniform(0.05, 0.25), culture.cells)
         self.push_apart(10)
 
     def _places(self) -> np.ndarray:

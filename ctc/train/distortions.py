@@ -27,13 +27,17 @@ def distort_intensity(rng: np.random.Generator, z: Tensor, cells: Tensor) -> Ten
     if rng.random() < 0.2 and cells.any() and z[cells].median() > 8:
         z = _fade_some(rng, z, cells.numpy())
     contrast = float(z[cells].abs().median()) if cells.any() else 3.0
+    if rng.random() < 0.15:
+        z = z + _thick_sample(rng, z, contrast)
     if rng.random() < 0.3:
         unit = max(contrast, 1)
         z = z.sign() * unit * (z.abs() / unit) ** log_uniform(rng, 0.75, 1.35)
     if rng.random() < 0.15:
         z = torch.from_numpy(ndimage.gaussian_filter(z.numpy(), rng.uniform(0.5, 1.5)))
-    if rng.random() < 0.35:
-        strength = contrast * log_uniform(rng, 0.04, 1.2)
+    # Cells that glow can be made out in far more noise than those that show only by their edges.
+    is_drowned = cells.any() and z[cells].median() > 3 and rng.random() < 0.15
+    if is_drowned or rng.random() < 0.3:
+        strength = contrast * log_uniform(rng, 0.45 if is_drowned else 0.04, 1.3)
         # A noisier frame would also have been divided by a larger spread.
         z = (z + strength * _noise(rng, len(z))) / math.hypot(1, strength)
     if rng.random() < 0.05:
@@ -73,6 +77,14 @@ def _fade_some(rng: np.random.Generator, z: Tensor, cells: np.ndarray) -> Tensor
     gain = ndimage.uniform_filter(gains.astype(np.float32)[clumps[tuple(nearest)]], 3)
     lost_noise = rng.uniform(0, 0.8) * torch.from_numpy(1 - gain) * _noise(rng, len(z))
     return z * torch.from_numpy(gain) + lost_noise
+
+
+def _thick_sample(rng: np.random.Generator, z: Tensor, contrast: float) -> Tensor:
+    """Cells above and below the focus, and the mottled ground between them."""
+    ghosts = ndimage.gaussian_filter(z.numpy()[::-1].T, rng.uniform(5, 10))
+    mottle = smooth_field(rng, 1, len(z), knots=len(z) // int(rng.integers(6, 30)))[0]
+    ground = contrast * rng.uniform(0, 0.12) * mottle
+    return rng.uniform(0.1, 0.5) * torch.from_numpy(ghosts - np.median(ghosts)) + ground
 
 
 def _dust(rng: np.random.Generator, size: int) -> Tensor:

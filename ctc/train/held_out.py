@@ -8,9 +8,8 @@ import numpy as np
 from ctc.datasets import in_field
 from ctc.evaluate.detection import detection_accuracy
 from ctc.evaluate.instances import CellCounts
-from ctc.evaluate.matching import jaccard_indices
 from ctc.recipe import Recipe, SegmentSettings
-from ctc.regions import Regions, overlaps
+from ctc.regions import Regions, jaccard_indices, overlaps
 from ctc.segment.scale import resize_for
 from ctc.segment.segmenter import Segmenter, cells_in
 from ctc.train.annotations import AnnotatedFrame

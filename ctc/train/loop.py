@@ -30,6 +30,9 @@ class Length(NamedTuple):
     minutes: float | None
     epochs: int  # counts where there are no minutes
 
+    def share_done(self, seconds: float, patches: int) -> float:
+        return seconds / (60 * self.minutes) if self.minutes else patches / (EPOCH * self.epochs)
+
 
 class Training:
     """A run's progress goes from 0 to 1, by the clock or by the number of patches."""
@@ -74,9 +77,8 @@ class Training:
         yield
 
     def _progress(self, length: Length) -> float:
-        if length.minutes is not None:
-            return self.seconds / (60 * length.minutes)
-        return len(self.losses) * self.settings.batch * self.team.size / (EPOCH * length.epochs)
+        patches = len(self.losses) * self.settings.batch * self.team.size
+        return length.share_done(self.seconds, patches)
 
     def _batch(self, when: tuple[int, float]) -> Batch:
         """Seeded by the step, so a resumed run sees the patches that an unbroken one would."""

@@ -50,6 +50,10 @@ class NetworkFit:
     def run(self, length: Length) -> None:
         checkpoint, plan = self.output / folder.CHECKPOINT, self._plan()
         state = state_to_resume(checkpoint, plan)
+        if state and state["version"] == 1:
+            # It cannot tell whether the outlines were corrected since, so a finished run is redone.
+            patches = len(state["losses"]) * self.main.train.batch * self.team.size
+            state = state if length.share_done(state["seconds"], patches) < 1 else None
         in_the_way = checkpoint.exists() and not state
         training = self._training(state)
         before = [self._score_before(own) if self.team.leads else None for own in self.pool]

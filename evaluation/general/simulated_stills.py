@@ -38,12 +38,12 @@ CELLS_ACROSS = 9
 def grown(rng: np.random.Generator, kind: str) -> Iterator[Specimen]:
     """A few stages of one culture."""
     if kind == "rods":
-        kind, size = rng.choice(["rods", "channels"], p=[0.8, 0.2]), log_uniform(rng, 4, 24)
+        kind, size = rng.choice(["rods", "channels"], p=[0.8, 0.2]), log_uniform(rng, 4.5, 26)
         side = round(2.2 * CELLS_ACROSS * size)
         cells = rng.choice([1, 2, 4, 8]) if kind == "rods" else rng.integers(3, 9)
         doublings = math.log2(90 / cells) if kind == "rods" else 5
     else:
-        size = log_uniform(rng, 10, 60)
+        size = log_uniform(rng, 13, 64)
         side = round(CELLS_ACROSS * size)
         cover = {"yeast": (0.02, 0.08), "sheet": (0.15, 1.8), "nuclei": (0.06, 0.75)}[kind]
         cells = round(min(rng.uniform(*cover), 1.25) * CELLS_ACROSS**2)
@@ -91,16 +91,16 @@ def picture(rng: np.random.Generator, specimen: Specimen, imaging: str) -> np.nd
     size, shape = specimen.diameter, specimen.mask.shape
     if rng.random() < 0.4:
         specimen = replace(specimen, debris=debris(rng, shape, size))
-    microscope = Microscope(imaging, rng.uniform(0.03, 0.4), int(rng.integers(2**31)))
+    microscope = Microscope(imaging, rng.uniform(0.03, 0.33), int(rng.integers(2**31)))
     light = microscope(rng, specimen)
-    softest = 0.24 if specimen.kind in ("rods", "channels") else 0.07
+    softest = 0.2 if specimen.kind in ("rods", "channels") else 0.07
     blur = max(size * log_uniform(rng, softest / 5, softest), rng.uniform(0.4, 0.9))
     light = ndimage.gaussian_filter(light, blur)
     light *= np.exp(rng.uniform(0, 0.3) * grain(rng, shape, 4 * size))
     light += rng.uniform(0, 0.2) * grain(rng, shape, 5 * size)
     # Large cells can be made out in more noise, and whole glowing ones more easily than outlines.
-    noisiest = size / (22 if specimen.kind == "nuclei" else 60)
-    noise = log_uniform(rng, noisiest / rng.choice([4, 40]), noisiest) * min(2 * light.std(), 1)
+    noisiest = size / (25 if specimen.kind == "nuclei" else 100)
+    noise = log_uniform(rng, noisiest / rng.choice([4, 15, 40]), noisiest) * min(2 * light.std(), 1)
     if imaging in ("fluorescence", "membrane"):
         dark = rng.uniform(0.05, 1)
         noise = noise * np.sqrt(dark + (1 - dark) * np.maximum(light, 0))  # photon noise

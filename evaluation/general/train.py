@@ -15,11 +15,11 @@ from ctc.recipe import Recipe, TrainSettings, write_recipe
 from evaluation.general.simulated_stills import write_sets
 
 STILLS = {
-    "nuclei-bowl": 11,
+    "nuclei-bowl": 12,
     "nuclei-u2os": 2,
     "nuclei-large": 2,
-    "cytoplasm-mixed": 9,
-    "phase-neural": 5,
+    "cytoplasm-mixed": 10,
+    "phase-neural": 4,
     "phase-fibroblasts": 4,
     "phase-bacteria": 4,
     "phase-yeast": 2.5,
@@ -27,23 +27,21 @@ STILLS = {
     "bright-macrophages": 3,
 }
 CHALLENGE = {
-    "Fluo-N2DL-HeLa": 4,
-    "Fluo-N2DH-GOWT1": 2.5,
-    "Fluo-C2DL-MSC": 3,
+    "Fluo-N2DL-HeLa": 6,
+    "Fluo-N2DH-GOWT1": 4,
+    "Fluo-C2DL-MSC": 4.5,
     "DIC-C2DH-HeLa": 3.5,
-    "PhC-C2DH-U373": 2.5,
-    "PhC-C2DL-PSC": 4,
+    "PhC-C2DH-U373": 3,
+    "PhC-C2DL-PSC": 5,
 }
 SIMULATED = {
-    "simulated-rods": 8,
-    "simulated-yeast": 5,
+    "simulated-rods": 7,
+    "simulated-yeast": 4,
     "simulated-sheet": 8,
     "simulated-nuclei": 8,
-    "simulated-spread": 6,
+    "simulated-spread": 5,
 }
-SETTINGS = TrainSettings(
-    patch=128, learning_rate=1.5e-3, finish=0.3, min_scale=0.65, max_scale=1.55
-)
+SETTINGS = TrainSettings(patch=128, learning_rate=2e-3, finish=0.3, min_scale=0.65, max_scale=1.55)
 
 
 def main(

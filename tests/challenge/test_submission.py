@@ -26,7 +26,7 @@ def dataset(movie, tmp_path):
 
 @pytest.fixture
 def model(tmp_path):
-    shutil.copy(WEIGHTS / "general.safetensors", tmp_path / "mine.safetensors")
+    shutil.copy(WEIGHTS / f"{NAME}.safetensors", tmp_path / "mine.safetensors")
     (tmp_path / "mine.toml").write_text(
         'weights = "mine.safetensors"\nsegment.mask_threshold = 0.8'
     )

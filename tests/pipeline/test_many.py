@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from safetensors.numpy import load_file, save_file
 
 import ctc
 from ctc import InputError
@@ -70,7 +71,8 @@ def test_any_other_earlier_result_needs_overwrite(plate, tmp_path, change):
     if change == "pixels":
         shutil.copy2(plate / "A1" / "t5.tif", plate / "A0")
     elif change == "weights":
-        shutil.copy(find_recipe().parent / "../weights/BF-C2DL-HSC.safetensors", weights)
+        arrays = load_file(weights)
+        save_file(arrays | {"trunks.0.2.bias": arrays["trunks.0.2.bias"] + 0.1}, weights)
     elif change in ("mask", "foreign"):
         (folder / ("mask005.tif" if change == "mask" else "ctc_record.json")).unlink()
     else:

@@ -30,7 +30,9 @@ def test_a_trained_folder_stands_alone(train, sequence, tmp_path):
 
 
 def test_the_loss_falls_from_a_random_start(train):
-    losses = torch.load(train(start="random", epochs=25) / "checkpoint.pt")["losses"]
+    losses = torch.load(
+        train(start="random", epochs=25, settings={"learning_rate": 3e-3}) / "checkpoint.pt"
+    )["losses"]
     assert np.mean(losses[-10:]) < 0.7 * np.mean(losses[:5])
 
 

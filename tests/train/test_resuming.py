@@ -72,14 +72,16 @@ def test_a_model_can_go_on_in_its_own_folder(train, sequence, movie):
     assert read_linker(read_recipe(find_recipe(model)).track.weights)
 
 
-def test_the_releases_checkpoint_resumes(tmp_path, monkeypatch):
+@pytest.mark.parametrize("epochs", [1, 2])
+def test_the_releases_checkpoint_resumes_unless_finished(tmp_path, monkeypatch, epochs):
     monkeypatch.setattr(loop, "EPOCH", 4)
     model = shutil.copytree(RELEASED / "model", tmp_path / "model")
     before, start = losses(model), tmp_path / "start.toml"
     stored = read_recipe(RELEASED / "model" / "general.toml")
     write_recipe(with_weights(stored, stored.weights, None), start)
-    ctc.train_model(RELEASED / "cells", model, model=start, epochs=2, only="network")
-    assert (losses(model)[:2], len(losses(model))) == (before, 4)
+    ctc.train_model(RELEASED / "cells", model, model=start, epochs=epochs, only="network")
+    kept = model if epochs == 2 else model / "earlier-1"
+    assert (losses(kept)[:2], len(losses(model))) == (before, 2 * epochs)
 
 
 @pytest.mark.parametrize("spoilt", ["loss", "weights"])
