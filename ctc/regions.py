@@ -37,6 +37,13 @@ class Regions:
         labels, owner = np.unique(values[runs], return_inverse=True)
         return cls(mask.shape, labels.astype(np.int64), owner, cuts[runs], cuts[runs + 1])
 
+    @classmethod
+    def of_pieces(cls, foreground: np.ndarray) -> "Regions":
+        """Pixels that meet only at a corner are apart, so that a watershed's thin line divides."""
+        from scipy import ndimage  # slow to import, and scoring does without
+
+        return cls.of(ndimage.label(foreground)[0])
+
     def __len__(self) -> int:
         return len(self.labels)
 

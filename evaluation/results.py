@@ -10,6 +10,7 @@ from pathlib import Path
 
 import ctc
 from ctc.frames.movie import open_movie
+from ctc.results.record import read_record
 from ctc.table import Table
 from evaluation.timing import CTC, timed
 
@@ -21,9 +22,10 @@ def main(sequences: list[Path]) -> None:
     for sequence in sequences:
         seconds, megabytes = timed(*CTC, "run", sequence, "--overwrite")
         scores = ctc.score(f"{sequence}_RES")
+        verdict = read_record(Path(f"{sequence}_RES")).verdict.level
         cost = [f"{seconds:.0f}", f"{seconds / len(open_movie(sequence)):.2f}", megabytes]
-        rows.append([sequence.parent.name, *map(scores.get, MEASURES), *cost])
-    print(Table(["dataset", *MEASURES, "s", "s a frame", "MB"], rows).markdown())
+        rows.append([sequence.parent.name, *map(scores.get, MEASURES), verdict, *cost])
+    print(Table(["dataset", *MEASURES, "verdict", "s", "s a frame", "MB"], rows).markdown())
 
 
 if __name__ == "__main__":

@@ -47,6 +47,8 @@ def trial(sequence: Path, size: float, noise: float) -> str:
 
 def main(sequences: list[Path]) -> None:
     rows = [[s.parent.name, *(trial(s, *change) for change in CHANGES.values())] for s in sequences]
+    means = np.mean([[float(cell.split()[0]) for cell in row[1:]] for row in rows], axis=0)
+    rows.append(["mean", *(f"{mean:.3f}" for mean in means)])
     print(Table(["OP_CSB (resize found)", *CHANGES], rows).markdown())
 
 

@@ -25,7 +25,8 @@ UNIX = 3  # in a zip file's numbering of systems
 PACKAGE = Path(__file__).parents[1]
 # The entry scripts run on a CPU as they are. `setup.sh gpu` adds these.
 FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
-UNUSED = {"geff", "matplotlib", "pandas", "tomlkit", "zarr"}  # by `ctc run` and `ctc link`
+# `ctc run` and `ctc link` do without these.
+UNUSED = {"geff", "geff-spec", "matplotlib", "pandas", "roifile", "tomlkit", "zarr"}
 
 Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
 

@@ -133,7 +133,5 @@ def _is_one_cell(frames: list[_Layouts]) -> bool:
 
 
 def _label_pieces(pixels: np.ndarray) -> np.ndarray:
-    """Pixels that meet only at a corner are apart, so that a watershed's thin line divides."""
-    from scipy import ndimage
-
-    return ndimage.label(pixels, output=np.uint32)[0]
+    pieces = Regions.of_pieces(pixels)
+    return pieces.paint(pieces.labels.astype(np.uint32))

@@ -8,7 +8,6 @@ from scipy.special import expit, logit
 
 from ctc.recipe import SegmentSettings
 from ctc.regions import Regions, hosts
-from ctc.segment.blobs import blobs_of
 
 SPECK = 40  # the smallest cell, in the network's pixels, unless the recipe says otherwise
 MIN_MARKER_SHARE = 0.1  # of the smallest cell's area
@@ -20,13 +19,11 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
     if min_area is None:
         min_area = round(SPECK / (settings.resize or 1) ** 2)
     foreground = mask > float(logit(settings.mask_threshold))
-    blobs = blobs_of(foreground)
-    markers = blobs_of(foreground & (marker > float(logit(settings.marker_threshold))))
+    blobs = Regions.of_pieces(foreground)
+    markers = Regions.of_pieces(foreground & (marker > float(logit(settings.marker_threshold))))
     markers = markers.select(markers.areas >= MIN_MARKER_SHARE * min_area)
     if settings.peak_threshold:
-        position, owner = markers.pixels()
-        is_peak = marker.ravel()[position] > logit(settings.peak_threshold)
-        markers = markers.select(np.bincount(owner, is_peak, len(markers)) > 0)
+        markers = markers.select(_reach(markers, marker, logit(settings.peak_threshold)))
     host = hosts(markers, blobs)[0]
     held = np.bincount(host, minlength=len(blobs))
     parts = [blobs.select(held == 1)]
@@ -37,11 +34,14 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
         parts.append(_flood(blob, seeds.select(blobs.labels[host] == label), marker, mask))
     cells = _joined(parts)
     cells = cells.select(cells.areas >= min_area)
-    return (
-        cells.select(_certainty(cells, mask) >= settings.min_certainty)
-        if settings.min_certainty
-        else cells
-    )
+    if settings.min_certainty:
+        cells = cells.select(_certainty(cells, mask) >= settings.min_certainty)
+    return cells
+
+
+def _reach(markers: Regions, marker: np.ndarray, level: float) -> np.ndarray:
+    position, owner = markers.pixels()
+    return np.bincount(owner, marker.ravel()[position] > level, len(markers)) > 0
 
 
 def _certainty(cells: Regions, mask: np.ndarray) -> np.ndarray:

@@ -81,13 +81,12 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
     # Without silver to fill in around them, gold cells are all there is and need no emphasis.
     gold = near & (annotation.some[tuple(nearest)] > 0) & annotation.every.any()
     touching = find_boundaries(cells, mode="outer") & foreground
+    unknown_weight = 0 if complete else OPEN_WEIGHT
     return Targets(
         marker=_cores(cells) | bare,
         mask=np.where(touching, SEAM, foreground | bare),
         penalty=1 - np.minimum(to_edge * resize / PENALTY_REACH, 1),
-        weight=np.where(
-            known | bare, np.where(gold, CAREFUL_WEIGHT, 1), OPEN_WEIGHT * (not complete)
-        ),
+        weight=np.where(known | bare, np.where(gold, CAREFUL_WEIGHT, 1), unknown_weight),
         size=np.log2(np.maximum(diameters, 1))[nearest_cell],
     )
 

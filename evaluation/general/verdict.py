@@ -41,7 +41,7 @@ def challenge_stills(data: Path, sequence: str, count: int) -> list[runs.Still]:
 
 
 def movie_runs(seed: int, count: int) -> Iterator[tuple[float, Verdict]]:
-    """The wrong and missing links for each true one, of simulated masks from slow to far too fast."""
+    """The share of wrong and missing links, in simulated movies from slow to far too fast."""
     rng = np.random.default_rng(seed)
     for _ in range(count):
         movie, masks = runs.masks_to_link(rng)

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from scipy import ndimage
 
 import ctc
 from ctc import InputError
 from ctc.recipe import Recipe, SegmentSettings, find_recipe, read_recipe, with_settings
 from ctc.regions import Regions
-from ctc.segment.blobs import blobs_of
 from ctc.segment.chance import beyond_chance
 from ctc.segment.normalise import PEAK, z_score
 from ctc.segment.predict import Predictor
@@ -117,12 +115,12 @@ def test_a_volume_is_segmented_in_3d(segmenter):
     assert_same_cells(cells_of(segmenter, movie.frames[0]), movie.masks[0], seg=0.7)
 
 
-@pytest.mark.parametrize("shape", [(30, 40), (6, 9, 11), (1, 1)])
-def test_blobs_are_scipys_components(shape):
-    for seed in range(20):
-        foreground = np.random.default_rng(seed).random(shape) < seed / 19
-        blobs = blobs_of(foreground)
-        assert np.array_equal(blobs.paint(blobs.labels), ndimage.label(foreground)[0])
+@pytest.mark.parametrize("settings", [{"peak_threshold": 0.96}, {"min_certainty": 0.8}])
+def test_an_unsure_cell_is_dropped_where_the_recipe_asks(settings):
+    logits = np.array([-5, 4, 2.5])[discs((40, 90), [(20, 20), (20, 60)])]
+    assert len(split_cells(logits, logits - 1.5, SegmentSettings())) == 2
+    cells = split_cells(logits, logits - 1.5, SegmentSettings(**settings))
+    assert cells.centres.tolist() == [[20, 20]]
 
 
 def test_a_blob_needs_a_sure_marker():

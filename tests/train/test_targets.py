@@ -5,8 +5,7 @@ from scipy import ndimage
 
 from ctc.datasets import in_field
 from ctc.recipe import TrainSettings
-from ctc.regions import diameter
-from ctc.segment.blobs import blobs_of
+from ctc.regions import Regions, diameter
 from ctc.segment.streams import KNOWN_DIAMETER
 from ctc.train.annotations import AnnotatedFrame, Annotation, Layer
 from ctc.train.distortions import burn_in
@@ -83,7 +82,7 @@ def test_the_size_target_is_the_cells_width_in_the_patch(tmp_path, zoom):
     settings = TrainSettings(distort=0, patch=320, min_scale=1, max_scale=1)
     batch = Patches([[example(tmp_path, zoom)]], [1], settings).batch(np.random.default_rng(0))
     for patch in (Patch(*layers) for layers in batch.patches):
-        cells = blobs_of(patch.mask.numpy() > 0.5)
+        cells = Regions.of_pieces(patch.mask.numpy() > 0.5)
         cells = cells.select(in_field(cells, 80))  # not those that the patch's edge cuts
         told = KNOWN_DIAMETER * 2 ** patch.size[patch.mask > 0.99].median().item()
         assert told == pytest.approx(diameter(np.quantile(cells.areas, 0.75)), rel=0.1)
