@@ -8,6 +8,7 @@ PEAK = 100.0  # the z-score of the brightest structure is at most this
 SAMPLE = 100_000  # pixels that the statistics are taken from
 BAND = 128  # rows that are searched at once, so that a large frame is not copied
 INK = 3  # burnt-in text counts as at most this many times as bright as anything else
+MIN_INK = 20  # pixels
 
 
 def z_score(frame: np.ndarray) -> np.ndarray:
@@ -24,9 +25,10 @@ def z_score(frame: np.ndarray) -> np.ndarray:
     values -= np.median(values[sample][seen[sample]])
     if padding is not None:
         values[padding] = 0
-    peak = _dim_the_ink(values)
+    deviation = 1.4826 * float(np.median(np.abs(values[sample][seen[sample]])))
+    peak = _dim_the_ink(values, deviation)
     spread = max(
-        1.4826 * np.median(np.abs(values[sample][seen[sample]])),
+        deviation,
         _pixel_noise(values[rows], seen[rows]),  # where most pixels are clipped to one value
         peak / PEAK,  # where there is hardly any noise
     )
@@ -39,25 +41,28 @@ def _pixel_noise(rows: np.ndarray, seen: np.ndarray) -> float:
     return 0.886 * float(np.abs(steps).mean()) if steps.size else 0.0
 
 
-def _dim_the_ink(values: np.ndarray) -> float:
+def _dim_the_ink(values: np.ndarray, deviation: float) -> float:
     """Clips a flat extreme, which can far outshine the cells. Gives the peak that is left."""
     peak = _peak(values)
-    if peak < max(values.max(), -values.min()):
+    if not 0 < PEAK * deviation < peak:  # it does not set the spread
         return peak
-    limit = INK * _peak(values, below=peak)
-    if not 0 < limit < peak:
+    ink = values == max(values.max(), values.min(), key=abs)
+    if np.count_nonzero(ink) < MIN_INK:
         return peak
-    values.clip(-limit, limit, out=values)
-    return limit
+    from scipy import ndimage
+
+    with_soft_edges = ndimage.maximum_filter(ink, 9, axes=(-2, -1))
+    limit = max(INK * _peak(np.where(with_soft_edges, 0, values)), PEAK * deviation)
+    if limit < peak:
+        values.clip(-limit, limit, out=values)
+    return min(limit, peak)
 
 
-def _peak(values: np.ndarray, below: float | None = None) -> float:
+def _peak(values: np.ndarray) -> float:
     """The largest deviation that fills 2×2 pixels, which a hot pixel does not."""
     peak = 0.0
     for y in range(0, values.shape[-2], BAND):
         deviation = np.abs(values[..., y : y + BAND + 1, :])
-        if below is not None:
-            deviation[deviation >= below] = 0
         pairs = np.minimum(deviation[..., 1:, :], deviation[..., :-1, :])
         peak = max(peak, float(np.minimum(pairs[..., 1:], pairs[..., :-1]).max(initial=0)))
     return peak
