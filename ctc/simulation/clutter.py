@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -41,6 +42,7 @@ def annotations(rng: np.random.Generator, shape: tuple[int, ...], height: float)
         a, b, c = rng.integers(0, 60, 3)
         texts = [f"{a:02}:{b:02}", f"{a:02}:{b:02}:{c:02}", f"{10 * a} µm", f"t = {a}.{b} min"]
         texts += [f"{a}h {b:02}m", f"GFP B{c}", f"{100 * a:04}", f"Day {c} DMSO"]
+        texts += ["".join(rng.choice([*ascii_letters, *digits], 7)) for _ in range(3)]
         pen.text((x, y), rng.choice(texts), 255, _font(rng.choice(FONTS), round(height)))
     return np.asarray(picture, np.float32) / 255
 

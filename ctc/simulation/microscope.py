@@ -33,7 +33,9 @@ class Microscope:
         knobs = np.random.default_rng(self.seed)
         anatomy = Anatomy.of(rng, specimen.mask, knobs.uniform(0.35, 0.75))
         if self.imaging in ("fluorescence", "membrane"):
-            return self._glow(rng, knobs, specimen, anatomy)
+            light = self._glow(rng, knobs, specimen, anatomy)
+            light += stray_light(knobs, light, specimen.diameter)
+            return light if specimen.debris is None else light + 1.5 * specimen.debris
         delay = self._delay(rng, knobs, specimen, anatomy)
         optics = {"phase": _phase_contrast, "bright-field": _bright_field, "dic": _dic}
         light = optics[self.imaging](knobs, delay, specimen.diameter)
@@ -42,6 +44,12 @@ class Microscope:
             return light
         near = (specimen.mask > 0) | (anatomy.to_outline < 2)
         return light / (1.5 * np.abs(light[near]).mean() + 1e-6)
+
+    def glow(self, rng: np.random.Generator, specimen: Specimen) -> np.ndarray:
+        """The cells' own fluorescence, with nothing around them."""
+        knobs = np.random.default_rng(self.seed)
+        anatomy = Anatomy.of(rng, specimen.mask, knobs.uniform(0.35, 0.75))
+        return self._glow(rng, knobs, specimen, anatomy)
 
     def _glow(
         self,
@@ -67,8 +75,7 @@ class Microscope:
         if self.imaging == "membrane":
             line = cell.membrane(max(0.5, size * knobs.uniform(0.01, 0.06)))
             light = knobs.uniform(0, 0.5) * light + 1.5 * line * patchy
-        light += _stray_light(knobs, light, size)
-        return light if specimen.debris is None else light + 1.5 * specimen.debris
+        return light
 
     def _delay(
         self,
@@ -109,7 +116,7 @@ class Microscope:
         return self.texture * (share**0.5 * fine + (1 - share) ** 0.5 * coarse)
 
 
-def _stray_light(knobs: np.random.Generator, light: np.ndarray, size: float) -> np.ndarray:
+def stray_light(knobs: np.random.Generator, light: np.ndarray, size: float) -> np.ndarray:
     """The cells' own haze, others that are out of focus, and the glow of tissue between them."""
     haze = ndimage.gaussian_filter(light, size * knobs.uniform(0.15, 0.5), truncate=3)
     stray = knobs.uniform(0, 0.7) * haze + knobs.choice([0, 0, 0.3, 0.6]) * haze[::-1, ::-1]

@@ -66,12 +66,13 @@ class Nuclei(Population):
 
     def draw_with(self, radii: np.ndarray) -> np.ndarray:
         canvas = Canvas(self.culture.shape)
-        cells = zip(self.position, self.axis, radii, self.stretch, strict=True)
-        for label, (centre, axis, radius, stretch) in enumerate(cells, 1):
+        for row in np.flatnonzero(radii):
+            centre, axis = self.position[row], self.axis[row]
+            radius, stretch = radii[row], self.stretch[row]
             box, offsets = canvas.around(centre, radius * stretch)
             offsets = [offset / radius for offset in offsets]
             along = sum(offset * a for offset, a in zip(offsets, axis, strict=True)) ** 2
             across = sum(offset**2 for offset in offsets) - along
             distance = along / stretch**2 + across * stretch ** (2 / (len(centre) - 1))
-            canvas.paint(box, distance, label)
+            canvas.paint(box, distance, row + 1)
         return canvas.mask

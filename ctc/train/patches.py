@@ -22,7 +22,7 @@ from ctc.train.targets import Patch
 PLACES = {"careful_cells": 0.3, "hard_cells": 0.25, "cells": 0.2, "clutter": 0.2, "anywhere": 0.05}
 CROWDED_SHARE = 0.15
 BLANK_SHARE = 0.015
-BURNT_IN_SHARE = 0.06
+BURNT_IN_SHARE = 0.12
 PADDED_SHARE = 0.25
 OFF_SCALE_SHARE = 0.2
 OFF_SCALE_OCTAVES = 0.6, 3.2

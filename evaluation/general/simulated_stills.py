@@ -2,7 +2,8 @@
 
 python -m evaluation.general.simulated_stills STILLS FOLDER [COUNT [SEED]]
 
-The spread cells are pictures of real outlines, from the training sets in STILLS.
+The spread cells are pictures of real outlines, and the collages are of real nuclei, both from the
+training sets in STILLS.
 """
 
 import math
@@ -22,6 +23,7 @@ from ctc.simulation.clutter import debris
 from ctc.simulation.microscope import Microscope, Specimen
 from ctc.simulation.movie import POPULATIONS, specimen_of
 from ctc.simulation.population import Culture, grain, log_uniform
+from evaluation.general.heaps import heap, warp
 
 # How often each kind is seen through each microscope.
 IMAGING = {
@@ -31,6 +33,7 @@ IMAGING = {
     "nuclei": {"fluorescence": 1},
     "spread": {"fluorescence": 4, "phase": 2.5, "bright-field": 2.5, "dic": 1, "membrane": 0.5},
 }
+HEAPS = ["heap", "collage"]
 OUTLINES = ["phase-fibroblasts", "bright-3t3", "bright-macrophages", "cytoplasm-mixed"]
 CELLS_ACROSS = 9
 
@@ -66,10 +69,7 @@ def grown(rng: np.random.Generator, kind: str) -> Iterator[Specimen]:
 def warped(rng: np.random.Generator, mask: np.ndarray, size: float, roughness: float) -> np.ndarray:
     if not roughness:
         return mask
-    places = np.indices(mask.shape, np.float32)
-    for width, reach in (0.4, 1.5), (0.1, 0.3):
-        reach *= size * rng.uniform(0, roughness)
-        places += [reach * grain(rng, mask.shape, width * size) for _ in "yx"]
+    places = warp(rng, mask.shape, size, roughness)
     return ndimage.map_coordinates(mask, places, order=0, mode="nearest")
 
 
@@ -92,7 +92,13 @@ def picture(rng: np.random.Generator, specimen: Specimen, imaging: str) -> np.nd
     if rng.random() < 0.4:
         specimen = replace(specimen, debris=debris(rng, shape, size))
     microscope = Microscope(imaging, rng.uniform(0.03, 0.33), int(rng.integers(2**31)))
-    light = microscope(rng, specimen)
+    return photographed(rng, microscope(rng, specimen), specimen, imaging)
+
+
+def photographed(
+    rng: np.random.Generator, light: np.ndarray, specimen: Specimen, imaging: str
+) -> np.ndarray:
+    size, shape = specimen.diameter, specimen.mask.shape
     softest = 0.2 if specimen.kind in ("rods", "channels") else 0.07
     blur = max(size * log_uniform(rng, softest / 5, softest), rng.uniform(0.4, 0.9))
     light = ndimage.gaussian_filter(light, blur)
@@ -116,6 +122,10 @@ def visible_cells(mask: np.ndarray, size: float) -> np.ndarray:
 
 
 def stills_of(rng: np.random.Generator, kind: str, stills: Path) -> Iterator[tuple]:
+    while kind in HEAPS:
+        light, specimen = heap(rng, stills if kind == "collage" else None)
+        picture_of_heap = photographed(rng, light, specimen, "fluorescence")
+        yield picture_of_heap, visible_cells(specimen.mask, specimen.diameter)
     names, shares = [*IMAGING[kind]], np.array([*IMAGING[kind].values()])
     while True:
         for specimen in spread(rng, stills) if kind == "spread" else grown(rng, kind):
@@ -124,7 +134,7 @@ def stills_of(rng: np.random.Generator, kind: str, stills: Path) -> Iterator[tup
 
 
 def write_sets(stills: Path, parent: Path, count: int = 400, seed: int = 0) -> None:
-    for index, kind in enumerate(IMAGING):
+    for index, kind in enumerate([*IMAGING, *HEAPS]):
         (folder := parent / f"simulated-{kind}").mkdir(parents=True)
         rng = np.random.default_rng([seed, index])
         for number, pair in enumerate(islice(stills_of(rng, kind, stills), count)):

@@ -37,9 +37,11 @@ CHALLENGE = {
 SIMULATED = {
     "simulated-rods": 7,
     "simulated-yeast": 4,
-    "simulated-sheet": 8,
-    "simulated-nuclei": 8,
+    "simulated-sheet": 6,
+    "simulated-nuclei": 5,
     "simulated-spread": 5,
+    "simulated-heap": 13,
+    "simulated-collage": 7,
 }
 SETTINGS = TrainSettings(patch=128, learning_rate=2e-3, finish=0.3, min_scale=0.65, max_scale=1.55)
 
