@@ -61,7 +61,8 @@ def cut_outs(rng: np.random.Generator, stills: Path) -> list[Layer]:
     paths = sorted(folder.glob("*_masks.tif"))
     del paths[9::10]  # training holds these out
     path = rng.choice(paths)
-    mask = tifffile.imread(path)
+    if not (mask := tifffile.imread(path)).any():
+        return []
     light = tifffile.imread(path.with_stem(path.stem.removesuffix("_masks"))).astype(np.float32)
     size = diameter(np.median(Regions.of(mask).areas))
     light -= np.median(light[mask == 0])
@@ -70,7 +71,7 @@ def cut_outs(rng: np.random.Generator, stills: Path) -> list[Layer]:
         return []
     for label, box in enumerate(ndimage.find_objects(mask), 1):
         box = tuple(slice(part.start - margin, part.stop + margin) for part in box)
-        if not all(0 <= p.start and p.stop <= end for p, end in zip(box, mask.shape, strict=True)):
+        if not all(p.start >= 0 and p.stop <= end for p, end in zip(box, mask.shape, strict=True)):
             continue
         own = mask[box] == label
         halo = np.clip(1.5 - 1.5 * ndimage.distance_transform_edt(~own) / margin, 0, 1)
