@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import (
     binary_cross_entropy_with_logits,
     logsigmoid,
-    max_pool2d,
+    pad,
     smooth_l1_loss,
 )
 
@@ -79,7 +79,8 @@ def sparing_cells(weight: Tensor, mask_logits: Tensor) -> Tensor:
 
     Its small weight keeps debris down, but cannot hold down what looks like the labelled cells.
     """
-    cell = max_pool2d(mask_logits.detach(), 9, stride=1, padding=4) > SURE
+    # Along each axis in turn, which is several times quicker on a CPU.
+    cell = pad(mask_logits > SURE, (4, 4, 4, 4)).unfold(1, 9, 1).any(3).unfold(2, 9, 1).any(3)
     return weight.masked_fill(cell & (weight < 1.5 * OPEN_WEIGHT), 0)
 
 
