@@ -38,7 +38,7 @@ ARCHITECTURES = {
         imagenet="hrnet_w18.ms_aug_in1k",
     ),
 }
-ARCHITECTURES["sizing"] = replace(ARCHITECTURES["lean"], streams=(4,))
+ARCHITECTURES["sizing"] = replace(ARCHITECTURES["lean"], streams=(6,))
 
 
 class Trunk(nn.Sequential):
@@ -59,7 +59,7 @@ class Trunk(nn.Sequential):
 
 
 class DMNet(nn.Module):
-    """Z-scores `(n, 1, y, x)` to the streams `(n, 2 or 4, y, x)` that `streams.py` names."""
+    """Z-scores `(n, 1, y, x)` to the streams `(n, 2 or 6, y, x)` that `streams.py` names."""
 
     def __init__(self, name: str) -> None:
         super().__init__()

@@ -10,6 +10,7 @@ from ctc.errors import InputError
 from ctc.recipe import Recipe
 from ctc.segment.device import pick_device
 from ctc.segment.resize import Span, resize, scaled
+from ctc.segment.streams import marker_and_mask
 
 STRIDE = 32  # of HRNet's coarsest branch: inputs are a multiple of it
 TILE = 1536  # the longest side that is taken whole
@@ -71,10 +72,10 @@ class Predictor:
 
     def _average(self, z: np.ndarray, views: int) -> np.ndarray:
         """Over the first `views` of the plane's eight turns and mirror images."""
-        total = self.streams(z)[:2]
+        total = marker_and_mask(self.streams(z))
         for turns, mirrored in OTHER_VIEWS[: views - 1]:
             side = -1 if mirrored else 1
-            view = self.streams(np.rot90(z, turns)[:, ::side])[:2]
+            view = marker_and_mask(self.streams(np.rot90(z, turns)[:, ::side]))
             total = total + np.rot90(view[..., ::side], -turns, axes=(1, 2))
         return total / views if views > 1 else total
 

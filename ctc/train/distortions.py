@@ -53,7 +53,7 @@ def blank_patch(rng: np.random.Generator, size: int) -> Patch:
     if rng.random() < 0.3:  # a camera whose offset clips the dark pixels
         noise = (noise - rng.uniform(0, 1.5)).clamp(min=0) * 2
     z = _uneven_light(rng, noise * rng.uniform(0, 1.6))
-    return Patch(*torch.zeros(6, size, size))._replace(z=z, weight=torch.ones(size, size))
+    return Patch.of_zeros(size, size)._replace(z=z, weight=torch.ones(size, size))
 
 
 def burn_in(rng: np.random.Generator, patch: Patch) -> Patch:

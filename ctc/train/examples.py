@@ -14,9 +14,10 @@ from ctc.segment.resize import resize, scaled
 from ctc.train.survey import Surveyed
 from ctc.train.targets import CAREFUL_WEIGHT, SEAM, Targets, merged_cells, targets_of
 
-VERSION = 1
+VERSION = 2
 # Spreads each of the `Targets` over a byte.
-TARGET_STEPS = np.array([255, 255, 255, 255 / CAREFUL_WEIGHT, 24], np.float32)
+TARGET_STEPS = np.array([255, 255, 255, 255 / CAREFUL_WEIGHT, 24, 127, 127], np.float32)
+TARGET_ZEROS = np.array([0, 0, 0, 0, 0, 127, 127], np.float32)
 PIXEL = np.dtype([("z", np.float16), ("targets", np.uint8, len(TARGET_STEPS))])
 # The sizes at which a frame is stored, against the network's. Enlarging is done patch by patch.
 LEVELS = (3, 1, 1 / 2.8, 1 / 8)
@@ -58,7 +59,9 @@ def _store(source: Surveyed, factor: float, border: int, stem: Path) -> None:
         z, *stored = (resize(layer, scaled(cells.shape, level)) for layer in layers)
         pixels = np.empty(z.shape, PIXEL)
         pixels["z"] = z
-        pixels["targets"] = (np.stack(stored, axis=-1) * TARGET_STEPS + 0.5).clip(0, 255)
+        pixels["targets"] = (np.stack(stored, axis=-1) * TARGET_STEPS + TARGET_ZEROS + 0.5).clip(
+            0, 255
+        )
         np.save(file := io.BytesIO(), pixels)
         write_file(Path(f"{stem}-{index}.npy"), file.getvalue())
     outlined, rng = Regions.of(cells), np.random.default_rng(0)

@@ -9,7 +9,7 @@ from torch.nn.functional import (
     smooth_l1_loss,
 )
 
-from ctc.segment.streams import MARKER, MASK, SIZE, SIZE_IS_RIGHT, SIZE_TOLERANCE
+from ctc.segment.streams import INWARD_X, MARKER, MASK, SIZE, SIZE_IS_RIGHT, SIZE_TOLERANCE
 from ctc.train.targets import OPEN_WEIGHT, Patch
 
 ALPHA = 2.5
@@ -28,6 +28,8 @@ def total_loss(streams: Tensor, patches: Patch, on_scale: Tensor) -> Tensor:
     if streams.shape[1] > SIZE:
         in_cells = (weight > 0.5) * (patches.mask > 0.5)
         loss += size_loss(streams[:, SIZE], streams[:, SIZE_IS_RIGHT], patches.size, in_cells)
+        inward = torch.stack([patches.inward_x, patches.inward_y], dim=1)
+        loss += inward_loss(streams[:, INWARD_X:], inward, weight * on_scale * (patches.mask > 0.5))
     return loss
 
 
@@ -72,6 +74,13 @@ def size_loss(size: Tensor, is_right: Tensor, target: Tensor, in_cells: Tensor) 
     was_right = ((size - target).abs() < SIZE_TOLERANCE).float()
     doubt = binary_cross_entropy_with_logits(is_right, was_right, reduction="none")
     return _mean(1.5 * error + 0.5 * doubt, weight)
+
+
+def inward_loss(vectors: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    """The squared error of `(n, 2, y, x)`. A marker without an outline has no vectors."""
+    weight = weight * (target.abs().sum(1) > 0.01)
+    weight = weight / (weight.sum((1, 2), keepdim=True) + 1000)
+    return 4 * _mean((vectors - target).square().sum(1), weight)
 
 
 def sparing_cells(weight: Tensor, mask_logits: Tensor) -> Tensor:

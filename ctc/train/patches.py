@@ -15,7 +15,7 @@ from ctc.segment.streams import KNOWN_DIAMETER
 from ctc.simulation.population import log_uniform
 from ctc.train.crowding import crowded
 from ctc.train.distortions import blank_patch, burn_in, distort_intensity, smooth_field
-from ctc.train.examples import TARGET_STEPS, Example
+from ctc.train.examples import TARGET_STEPS, TARGET_ZEROS, Example
 from ctc.train.targets import Patch
 
 # The shares of the patches that are centred near each kind of place.
@@ -30,7 +30,7 @@ WIDENING, WIDEST = 2.5, 384
 
 
 class Batch(NamedTuple):
-    patches: Tensor  # (n, 6, y, x), in the order of `Patch`
+    patches: Tensor  # (n, 8, y, x), in the order of `Patch`
     on_scale: Tensor  # (n,): whether its cells are of a size that markers are taught at
 
 
@@ -127,8 +127,18 @@ def _sampled(pixels: np.ndarray, centre: np.ndarray, offsets: Tensor, padding: s
     reach = float(offsets.abs().max()) + 2
     low = np.maximum(centre - reach, 0).astype(int)
     window = pixels[low[0] : int(centre[0] + reach), low[1] : int(centre[1] + reach)]
-    layers = np.dstack([window["z"], window["targets"] / TARGET_STEPS])
+    layers = np.dstack([window["z"], (window["targets"] - TARGET_ZEROS) / TARGET_STEPS])
     source = torch.from_numpy(layers).permute(2, 0, 1)
     origin = torch.tensor((centre - low)[::-1].copy(), dtype=torch.float32)
     grid = (offsets + origin) / torch.tensor(window.shape[::-1]) * 2 - 1
-    return Patch(*F.grid_sample(source[None], grid[None], "bilinear", padding, False)[0])
+    patch = Patch(*F.grid_sample(source[None], grid[None], "bilinear", padding, False)[0])
+    return _with_turned_vectors(patch, offsets, is_mirrored=(grid + 1) // 2 % 2 > 0)
+
+
+def _with_turned_vectors(patch: Patch, offsets: Tensor, is_mirrored: Tensor) -> Patch:
+    """From the frame's axes to the patch's."""
+    inward = torch.stack([patch.inward_x, patch.inward_y], dim=-1)
+    inward = torch.where(is_mirrored, -inward, inward)
+    axes = torch.stack([offsets[:, -1] - offsets[:, 0], offsets[-1] - offsets[0]]).mean(dim=1)
+    x, y = (inward @ F.normalize(axes).T).unbind(-1)
+    return patch._replace(inward_x=x, inward_y=y)

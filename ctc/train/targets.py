@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy import ndimage
 from skimage.segmentation import find_boundaries, watershed
 from torch import Tensor
@@ -12,6 +13,7 @@ from ctc.regions import Regions, diameter, hosts, overlaps, renumber
 from ctc.train.annotations import Annotation
 
 CORE = 0.4  # a marker is the part of its cell that is deeper than this share of the deepest point
+MIDDLE = 1 / 6  # of a diameter: within this of the middle, the inward vectors shorten
 SEAM = 0.6  # the mask target between touching cells: still foreground, but a line for the watershed
 RIM = 0.15  # the background that is certain around an outline, in cell diameters
 PENALTY_REACH = 20  # in the network's pixels
@@ -25,6 +27,8 @@ class Targets(NamedTuple):
     penalty: np.ndarray
     weight: np.ndarray
     size: np.ndarray  # the nearest cell's diameter, as a power of two
+    inward_x: np.ndarray
+    inward_y: np.ndarray
 
 
 class Patch(NamedTuple):
@@ -36,6 +40,12 @@ class Patch(NamedTuple):
     penalty: Tensor
     weight: Tensor
     size: Tensor
+    inward_x: Tensor
+    inward_y: Tensor
+
+    @classmethod
+    def of_zeros(cls, *shape: int) -> "Patch":
+        return cls(*torch.zeros(len(cls._fields), *shape))
 
 
 def merged_cells(annotation: Annotation) -> np.ndarray:
@@ -82,12 +92,15 @@ def targets_of(cells: np.ndarray, annotation: Annotation, resize: float, border:
     gold = near & (annotation.some[tuple(nearest)] > 0) & annotation.every.any()
     touching = find_boundaries(cells, mode="outer") & foreground
     unknown_weight = 0 if complete else OPEN_WEIGHT
+    inward_y, inward_x = _inward(cells, cores := _cores(cells), diameters)
     return Targets(
-        marker=_cores(cells) | bare,
+        marker=cores | bare,
         mask=np.where(touching, SEAM, foreground | bare),
         penalty=1 - np.minimum(to_edge * resize / PENALTY_REACH, 1),
         weight=np.where(known | bare, np.where(gold, CAREFUL_WEIGHT, 1), unknown_weight),
         size=np.log2(np.maximum(diameters, 1))[nearest_cell],
+        inward_x=inward_x,
+        inward_y=inward_y,
     )
 
 
@@ -107,3 +120,17 @@ def _cores(cells: np.ndarray) -> np.ndarray:
         parts = ndimage.label(depth > max(CORE * depth.max(), min(1, depth.max() - 0.1)))[0]
         cores[box] |= parts == np.bincount(parts.ravel())[1:].argmax() + 1
     return cores
+
+
+def _inward(cells: np.ndarray, cores: np.ndarray, diameters: np.ndarray) -> np.ndarray:
+    """`(2, y, x)`. A cell's middle is the pixel of its core nearest to the core's centre."""
+    regions, middles = Regions.of(cells * cores), np.zeros((len(diameters), 2))
+    position, owner = regions.pixels()
+    places = np.column_stack(np.unravel_index(position, cells.shape))
+    nearest_last = np.argsort(-np.linalg.norm(places - regions.centres[owner], axis=1))
+    middles[regions.labels[owner[nearest_last]]] = places[nearest_last]
+    inward, inside = np.zeros((2, *cells.shape), np.float32), cells > 0
+    offsets = middles[cells[inside]] - np.argwhere(inside)
+    lengths = np.maximum(np.linalg.norm(offsets, axis=1), MIDDLE * diameters[cells[inside]])
+    inward[:, inside] = offsets.T / lengths
+    return inward

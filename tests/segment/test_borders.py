@@ -87,12 +87,7 @@ def test_bright_ink_costs_no_cell(seed):
     assert (inked.y < 205).sum() == len(plain)
 
 
-LETTERS_PASS_FOR_CELLS = pytest.mark.xfail(reason="the general weights still take some for cells")
-
-
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=LETTERS_PASS_FOR_CELLS) for n in (1, 2))]
-)
+@pytest.mark.parametrize("seed", range(3))
 def test_a_burnt_in_clock_and_scale_bar_add_no_track(seed):
     inked, plain = with_and_without_ink(seed, white=11000)
     assert inked.cell.nunique() == plain.cell.nunique()

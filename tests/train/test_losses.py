@@ -44,7 +44,7 @@ def test_size_is_taught_in_cells_with_whether_it_was_right():
 
 
 def test_markers_are_not_taught_off_scale():
-    streams = torch.zeros(2, 4, 2, 2, requires_grad=True)
-    patches = Patch(*(each.repeat(2, 1, 1) for each in (KNOWN, TARGET, TARGET, *[KNOWN] * 3)))
+    streams = torch.zeros(2, 6, 2, 2, requires_grad=True)
+    patches = Patch(*(each.repeat(2, 1, 1) for each in (KNOWN, TARGET, TARGET, *[KNOWN] * 5)))
     total_loss(streams, patches, on_scale=torch.tensor([True, False])).backward()
-    assert streams.grad.any(dim=(2, 3)).tolist() == [[True] * 4, [False, True, True, True]]
+    assert streams.grad.any(dim=(2, 3)).tolist() == [[True] * 6, [False, *[True] * 3, False, False]]

@@ -110,7 +110,7 @@ def test_the_choice_of_annotation(sequence, movie, kinds, expected):
 def test_pasted_cells_keep_their_targets_and_hide_none():
     def patch(cells):
         mask, marker = (torch.tensor(discs((64, 64), cells, r) > 0).float() for r in (8, 3))
-        return Patch(9 * mask, marker, mask, 0 * mask, 0 * mask + 1, 0 * mask)
+        return Patch(9 * mask, marker, mask, 0 * mask, 0 * mask + 1, *[0 * mask] * 3)
 
     z, marker, mask, *_ = crowded(patch([(20, 20), (50, 50)]), patch([(20, 36), (48, 48)]))
     assert torch.equal(marker, patch([(20, 20), (50, 50), (20, 36)])[1])

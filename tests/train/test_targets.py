@@ -88,6 +88,18 @@ def test_the_size_target_is_the_cells_width_in_the_patch(tmp_path, zoom):
         assert told == pytest.approx(diameter(np.quantile(cells.areas, 0.75)), rel=0.1)
 
 
+def test_inward_vectors_are_turned_and_mirrored_with_the_patch(tmp_path):
+    settings = TrainSettings(distort=0, patch=256)
+    batch = Patches([[example(tmp_path, 1)]], [1], settings).batch(np.random.default_rng(0))
+    for patch in (Patch(*layers) for layers in batch.patches):
+        cells = Regions.of_pieces(patch.mask.numpy() > 0.99)
+        position, owner = cells.select(in_field(cells, 45)).pixels()
+        places = np.column_stack(np.unravel_index(position, cells.shape))
+        toward = cells.centres[in_field(cells, 45)][owner] - places
+        told = torch.stack([patch.inward_y, patch.inward_x]).flatten(1).T.numpy()[position]
+        assert (told * toward).sum() > 0.95 * np.linalg.norm(toward, axis=1).sum()
+
+
 def test_off_scale_patches_come_only_where_size_is_taught(tmp_path):
     examples, rng = [[example(tmp_path, 1)]], np.random.default_rng(0)
     settings = TrainSettings(patch=64, batch=100)
@@ -115,7 +127,7 @@ def test_an_example_is_prepared_once(tmp_path):
 def test_burnt_in_text_is_background_and_hides_cells():
     mask = torch.zeros(96, 96)
     mask[:, :48] = 1
-    plain = Patch(5 * mask, mask, mask, 0 * mask, 0 * mask + 0.1, 0 * mask)
+    plain = Patch(5 * mask, mask, mask, 0 * mask, 0 * mask + 0.1, *[0 * mask] * 3)
     for seed in range(5):
         patch = burn_in(np.random.default_rng(seed), plain)
         inked = (patch.z - plain.z).abs() > 2
