@@ -18,6 +18,8 @@ class Tracking:
     centre: np.ndarray  # ([z,] y, x), in pixels
     confidence: np.ndarray  # of the link into this cell; NaN where there is none
     repaired: np.ndarray
+    alternative: np.ndarray  # the entry that the cell would otherwise follow, or -1 for none
+    alternative_probability: np.ndarray  # NaN where there is little doubt
 
     def labels_by_frame(self, frames: int) -> list[np.ndarray]:
         return np.split(self.label, np.searchsorted(self.frame, np.arange(1, frames)))

@@ -22,7 +22,8 @@ MEASURES = ["SEG", "DET", "TRA", "OP_CTB", "BIO"]
 
 
 def level_1_alone(scene, tracklets, costs, find_false) -> Links:
-    return Links(tracklets.previous, tracklets.probability, np.zeros(len(scene.cells), bool))
+    none = np.full(len(scene.cells), -1)
+    return Links(tracklets.previous, tracklets.probability, none, none * np.nan, none > 0)
 
 
 def without_penalty():

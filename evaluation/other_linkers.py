@@ -1,12 +1,13 @@
 """Runs another linker from mask files to a result.
 
-python -m evaluation.other_linkers laptrack|laptrack-our-io|btrack MASKS RESULT
+python -m evaluation.other_linkers laptrack|laptrack-overlaps|laptrack-our-io|btrack MASKS RESULT
 
 Files are read and measured as those linkers' manuals do it, with tifffile and scikit-image.
 `laptrack-our-io` lends LapTrack this package's threaded reader and writer instead.
 """
 
 import sys
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import tifffile
 
 from ctc.lineage import lineage_of_links
 from ctc.parallel import stream_map
-from ctc.regions import Regions, diameter
+from ctc.regions import Regions, diameter, overlaps
 from ctc.results.writing import write_image, write_tracks
 
 Cell = tuple[int, int]  # frame, index
@@ -27,6 +28,32 @@ def laptrack_links(centres: list[np.ndarray], size: float) -> list[tuple[Cell, C
 
     tracker = LapTrack(cutoff=size**2, splitting_cutoff=size**2, gap_closing_cutoff=False)
     return [(min(edge), max(edge)) for edge in tracker.predict(centres).edges]
+
+
+def laptrack_overlap_links(masks: list[np.ndarray]) -> list[tuple[Cell, Cell]]:
+    """The costs are 1 - IoU for a link, and 1 - the daughter's covered share for a division."""
+    from laptrack import LapTrack
+
+    regions = [Regions.of(mask) for mask in masks]
+    iou, covered = {}, {}
+    for t, (before, after) in enumerate(pairwise(regions)):
+        for i, j, shared in zip(*overlaps(before, after), strict=True):
+            iou[t, i, j] = shared / (before.areas[i] + after.areas[j] - shared)
+            covered[t, i, j] = shared / after.areas[j]
+
+    def cost(shares: dict) -> Callable:
+        def between(one: np.ndarray, other: np.ndarray) -> float:
+            (t, i), (_, j) = sorted([one.tolist(), other.tolist()])
+            return 1 - shares.get((t, i, j), 0)
+
+        return between
+
+    tracker = LapTrack(
+        **{"metric": cost(iou), "cutoff": 0.9, "gap_closing_cutoff": False},
+        **{"splitting_metric": cost(covered), "splitting_cutoff": 0.9},
+    )
+    cells = [np.array([(t, i) for i in range(len(own))]) for t, own in enumerate(regions)]
+    return [(min(edge), max(edge)) for edge in tracker.predict(cells).edges]
 
 
 def btrack_links(centres: list[np.ndarray], size: float) -> list[tuple[Cell, Cell]]:
@@ -84,8 +111,12 @@ def main(linker: str, folder: Path, result: Path) -> None:
     counts = [len(mask.labels) for mask in masks]
     first = np.cumsum([0, *counts])
     previous = np.full(first[-1], -1)
-    links = btrack_links if linker == "btrack" else laptrack_links
-    for (t0, i0), (t1, i1) in links([mask.centres for mask in masks], size):
+    if linker == "laptrack-overlaps":
+        links = laptrack_overlap_links([mask.mask for mask in masks])
+    else:
+        by_centres = btrack_links if linker == "btrack" else laptrack_links
+        links = by_centres([mask.centres for mask in masks], size)
+    for (t0, i0), (t1, i1) in links:
         previous[first[t1] + i1] = first[t0] + i0
     lineage, label = lineage_of_links(np.repeat(np.arange(len(masks)), counts), previous)
 

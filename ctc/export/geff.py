@@ -66,5 +66,7 @@ def _axis(name: str, kind: Any, unit: str, scale: float | None, scaled_unit: str
 
 
 def _property(values: np.ndarray) -> Any:
+    if values.dtype == object:
+        return {"values": values.astype(str), "missing": None}
     missing = np.isnan(values)
     return {"values": values, "missing": missing if missing.any() else None}

@@ -59,7 +59,7 @@ class Destination:
 
     def store(self, masks: Spool, tracking: Tracking, record: Record) -> Result:
         folder = self.folder
-        facts = self.images, record.calibration, record.verdict
+        facts = self.images, record.calibration, record.verdict, record.border
         if folder is None:
             in_memory = open_masks([*painted(masks, tracking)])
             return Result(None, tracking, lambda: in_memory, *facts)

@@ -11,12 +11,13 @@ from ctc.nodes import Nodes
 from ctc.parallel import stream_map
 from ctc.progress import progress
 from ctc.regions import Regions, voxel_size
-from ctc.results.detection_table import axis_names
+from ctc.results.detection_table import alternative_columns, axis_names
+from ctc.results.fates import fates
 from ctc.tracked_cells import Tracking
 
 
 def cell_table(
-    tracking: Tracking, masks: Movie, images: Movie | None, calibration: Calibration
+    tracking: Tracking, masks: Movie, images: Movie | None, calibration: Calibration, border: int
 ) -> pd.DataFrame:
     """By frame and then by label. Columns in physical units are there if those are known."""
     order = np.lexsort((tracking.label, tracking.frame))
@@ -42,6 +43,9 @@ def cell_table(
     table["original_label"] = tracking.original_label[order]
     table["confidence"] = np.where(previous >= 0, tracking.confidence[order], np.nan)
     table["repaired"] = tracking.repaired[order].astype(int)
+    for name, values in alternative_columns(tracking).items():
+        table[name] = values[order]
+    table["fate"] = fates(table, previous, len(masks), masks.shape, border)
 
     minutes, microns = calibration.minutes(len(masks)), calibration.microns(ndim)
     if minutes is not None:

@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,9 @@ from ctc.tracked_cells import Tracking
 if TYPE_CHECKING:
     import pandas as pd
 
-PREVIOUS = ["previous_frame", "previous_label"]  # where a link comes from; since version 2
+# Since version 2: where a link comes from, and where it would come from otherwise.
+PREVIOUS = ["previous_frame", "previous_label"]
+ALTERNATIVE = ["alternative_frame", "alternative_label", "alternative_probability"]
 ROWS_AT_ONCE = 50_000
 
 
@@ -28,10 +31,16 @@ def _facts(ndim: int) -> list[str]:
     return ["frame", "label", "original_label", *axis_names(ndim), "confidence", "repaired"]
 
 
+def alternative_columns(tracking: Tracking) -> dict[str, np.ndarray]:
+    """With a probability but no frame and label, the alternative is that the cell is new."""
+    origin = (take_or(c, tracking.alternative, math.nan) for c in (tracking.frame, tracking.label))
+    return dict(zip(ALTERNATIVE, [*origin, tracking.alternative_probability], strict=True))
+
+
 def write_detections(path: Path, tracking: Tracking) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS)
+        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS + ALTERNATIVE)
         writer.writerows(_rows(tracking))
 
 
@@ -41,6 +50,7 @@ def _rows(tracking: Tracking) -> Iterator[tuple]:
     nodes = Nodes(keys[order])
     previous = nodes.previous(tracking.lineage)
     origins = [take_or(column, previous, math.nan) for column in (nodes.frame, nodes.label)]
+    *alternative, probability = alternative_columns(tracking).values()
     for first in range(0, len(order), ROWS_AT_ONCE):
         part = slice(first, first + ROWS_AT_ONCE)
         rows = order[part]
@@ -52,6 +62,8 @@ def _rows(tracking: Tracking) -> Iterator[tuple]:
             _decimals(tracking.confidence[rows], 6),
             tracking.repaired[rows].astype(int).tolist(),
             *(_decimals(origin[part], 0) for origin in origins),
+            *(_decimals(column[rows], 0) for column in alternative),
+            _decimals(probability[rows], 6),
             strict=True,
         )
 
@@ -62,13 +74,14 @@ def _decimals(values: np.ndarray, places: int) -> list[str]:
 
 
 def read_detections(path: Path, ndim: int) -> "pd.DataFrame":
-    """The rows in any order, as floats. A table of version 1 lacks the `PREVIOUS` columns."""
+    """The rows in any order, as floats. A table of version 1 lacks the later columns."""
     import pandas as pd  # slow to import, and a new run reads no table
 
     needed = _facts(ndim)
     try:
         table = pd.read_csv(path, encoding="utf-8-sig", index_col=False, skipinitialspace=True)
-        names = needed + PREVIOUS if {*PREVIOUS} <= {*table.columns} else needed
+        later = [names for names in (PREVIOUS, ALTERNATIVE) if {*names} <= {*table.columns}]
+        names = [*chain(needed, *later)]
         return table[names].astype(float).dropna(subset=["frame", "label"])
     except (KeyError, ValueError) as error:
         raise InputError(

@@ -10,7 +10,7 @@ from ctc.keys import take_or
 from ctc.lineage import Lineage
 from ctc.nodes import Nodes
 from ctc.regions import voxel_size
-from ctc.results.detection_table import PREVIOUS, axis_names
+from ctc.results.detection_table import ALTERNATIVE, PREVIOUS, axis_names
 from ctc.results.record import Record
 
 if TYPE_CHECKING:
@@ -25,20 +25,27 @@ class Facts(NamedTuple):
     original_label: np.ndarray
     confidence: np.ndarray
     repaired: np.ndarray
+    alternative: np.ndarray
+    alternative_probability: np.ndarray
 
     @classmethod
     def unknown(cls, count: int) -> "Facts":
-        return cls(np.zeros(count, np.int64), np.full(count, np.nan), np.zeros(count, bool))
+        labels, repaired, none = (
+            np.zeros(count, np.int64),
+            np.zeros(count, bool),
+            np.full(count, -1),
+        )
+        return cls(labels, np.full(count, np.nan), repaired, none, np.full(count, np.nan))
 
 
 def unedited_facts(
     table: "pd.DataFrame", nodes: Nodes, centre: np.ndarray, lineage: Lineage, record: Record | None
 ) -> Facts:
-    """A cell's facts hold while its mask is as it was, and a confidence while its link is."""
+    """A cell's facts hold while its mask is as it was, and its doubts while its link is."""
     row = _rows_of_unmoved(table, nodes, centre)
 
     def recorded(name: str) -> np.ndarray:
-        return take_or(table[name].to_numpy(), row, np.nan)
+        return take_or(table[name].to_numpy(), row, np.nan) if name in table else row * np.nan
 
     previous, confidence = nodes.previous(lineage), recorded("confidence")
     same_link = take_or(row, previous, -1) >= 0
@@ -48,10 +55,17 @@ def unedited_facts(
     else:
         too_far = _beyond_reach(nodes, centre, previous, record)
         same_link[[*_with_changed_parent(lineage, nodes, confidence, too_far)]] = False
+    frame, label, probability = map(recorded, ALTERNATIVE)
+    alternative = nodes.find(*np.nan_to_num([frame, label]).astype(np.int64))
+    still_new = (previous < 0) & np.isnan(recorded("previous_frame"))
+    still_there = np.isnan(frame) | (take_or(row, alternative, -1) >= 0)
+    holds = (same_link | still_new) & still_there
     return Facts(
         original_label=np.nan_to_num(recorded("original_label")).astype(np.int64),
         confidence=np.where(same_link, confidence, np.nan),
         repaired=recorded("repaired") > 0,
+        alternative=np.where(holds, alternative, -1),
+        alternative_probability=np.where(holds, probability, np.nan),
     )
 
 

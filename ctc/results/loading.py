@@ -55,9 +55,8 @@ def load(
         calibration |= movie.calibration
     calibration |= known_calibration(sequence_of(folder))
     log.info(f"{folder}: images {movie.name if movie else 'unknown (--images)'}; {calibration}")
-    return Result(
-        folder, tracking, lambda: masks, movie, calibration, record.verdict if record else None
-    )
+    verdict, border = (record.verdict, record.border) if record else (None, 0)
+    return Result(folder, tracking, lambda: masks, movie, calibration, verdict, border)
 
 
 def _read_tracking(folder: Path, masks: Movie, record: Record | None) -> Tracking:

@@ -29,6 +29,7 @@ class Result:
     images: Movie | None
     calibration: Calibration
     verdict: Verdict | None = None  # None for another program's result, or the first release's
+    border: int = 0  # around the field of interest, in pixels
     reused: bool = False  # whether an earlier run had already made it
 
     @property
@@ -45,7 +46,9 @@ class Result:
         """One row per cell and frame."""
         from ctc.results.cell_table import cell_table  # pandas is slow to import
 
-        return cell_table(self.tracking, self.open_masks(), self.images, self.calibration)
+        return cell_table(
+            self.tracking, self.open_masks(), self.images, self.calibration, self.border
+        )
 
     @property
     def scale(self) -> tuple[float, ...]:

@@ -65,23 +65,42 @@ def simulate(
     microscope = Microscope(imaging, texture, seed) if imaging else None
     images = np.zeros((frames, *shape), np.uint16)
     masks = np.zeros((frames, *shape), np.uint32)
-    frame_of: list[int] = []
-    previous: list[int] = []
+    genealogy = Genealogy(population)
     for t in range(frames):
         specimen = specimen_of(population, kind)
         light = microscope(rng, specimen) if microscope else _even_glow(rng, specimen, texture)
-        masks[t], images[t] = specimen.mask, photograph(rng, light, noise, blur)
-        visible = Regions.of(masks[t]).labels - 1
-        previous += population.last_seen[visible].tolist()
-        population.last_seen[:] = -1
-        population.last_seen[visible] = len(frame_of) + np.arange(len(visible))
-        frame_of += [t] * len(visible)
+        images[t] = photograph(rng, light, noise, blur)
+        genealogy.note(specimen.mask)
         population.step()
-    frame = np.array(frame_of, int)
-    lineage, label = lineage_of_links(frame, np.array(previous, int))
-    for t in range(frames):
-        masks[t] = Regions.of(masks[t]).paint(label[frame == t])
+    lineage, tracked = genealogy.tracks()
+    for t, regions in enumerate(tracked):
+        masks[t] = regions.paint(regions.labels)
     return Simulation(images, masks, lineage)
+
+
+class Genealogy:
+    """Follows the cells of a population through the frames in which they are seen."""
+
+    def __init__(self, population: Population) -> None:
+        self.population = population
+        self.masks: list[Regions] = []
+        self.previous: list[int] = []
+
+    def note(self, mask: np.ndarray) -> None:
+        """`mask` is labelled as the population draws it."""
+        self.masks.append(regions := Regions.of(mask))
+        last_seen, visible = self.population.last_seen, regions.labels - 1
+        before = last_seen[visible].tolist()
+        last_seen[:] = -1
+        last_seen[visible] = len(self.previous) + np.arange(len(visible))
+        self.previous += before
+
+    def tracks(self) -> tuple[Lineage, list[Regions]]:
+        """The lineage, and the masks labelled by track."""
+        frame = np.repeat(np.arange(len(self.masks)), [*map(len, self.masks)])
+        lineage, label = lineage_of_links(frame, np.array(self.previous, int))
+        painted = (regions.paint(label[frame == t]) for t, regions in enumerate(self.masks))
+        return lineage, [*map(Regions.of, painted)]
 
 
 def specimen_of(population: Population, kind: str) -> Specimen:

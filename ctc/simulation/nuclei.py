@@ -16,6 +16,7 @@ class Nuclei(Population):
         self.size = rng.uniform(0.88, 1.12, culture.cells)
         self.brightness = rng.lognormal(0, 0.3, culture.cells)
         self.phase = rng.uniform(0, 1, culture.cells)  # 0 at birth and 1 at division
+        self.dying = np.zeros(culture.cells, bool)
         self.push_apart(10)
 
     def _places(self) -> np.ndarray:
@@ -42,13 +43,31 @@ class Nuclei(Population):
         self.axis = unit(self.axis + self.rng.normal(0, 0.06, self.axis.shape))
 
     def grow(self) -> None:
-        self.phase += self.rng.uniform(0.5, 1.5, len(self.phase)) / self.culture.cycle
+        if self.culture.death:
+            self._die()
+        self.phase += self.rng.uniform(0.5, 1.5, len(self.phase)) / self.culture.cycle * ~self.dying
         mothers = np.flatnonzero(self.phase >= 1)
         self.phase[mothers] = 0
         offset = self.axis[mothers] * (1.2 * self.radius[mothers])[:, None]
         sisters = self.add_copies(mothers)
         self.position[mothers] += offset
         self.position[sisters] -= offset
+        if self.culture.tripolar and len(self.culture.shape) == 2:
+            in_three = self.rng.random(len(mothers)) < self.culture.tripolar
+            self._add_thirds(mothers[in_three], sisters[in_three], offset[in_three])
+
+    def _add_thirds(self, first: np.ndarray, second: np.ndarray, offset: np.ndarray) -> None:
+        """The three lie in a triangle around where their mother was."""
+        thirds, across = self.add_copies(first), offset[:, ::-1] * [0.55, -0.55]
+        self.position[thirds] += 2 * across - offset
+        self.position[[first, second]] -= across
+        self.size[[first, second, thirds]] *= np.sqrt(2 / 3)
+
+    def _die(self) -> None:
+        """A dying cell goes at once, or shrinks for a few frames first."""
+        self.dying |= self.rng.random(len(self.dying)) < self.culture.death
+        self.size[self.dying] *= self.rng.uniform(0.78, 1.02, self.dying.sum())
+        self.keep(np.flatnonzero(~self.dying | (self.rng.random(len(self.dying)) < 0.55)))
 
     def push_apart(self, rounds: int) -> None:
         radius = self.radius
@@ -66,7 +85,7 @@ class Nuclei(Population):
 
     def draw_with(self, radii: np.ndarray) -> np.ndarray:
         canvas = Canvas(self.culture.shape)
-        for row in np.flatnonzero(radii):
+        for row in np.flatnonzero(radii).tolist():
             centre, axis = self.position[row], self.axis[row]
             radius, stretch = radii[row], self.stretch[row]
             box, offsets = canvas.around(centre, radius * stretch)

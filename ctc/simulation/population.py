@@ -14,6 +14,8 @@ class Culture:
     diameter: float  # in pixels; the width of a rod
     speed: float  # in diameters a frame
     cycle: float  # in frames
+    death: float = 0  # the share of the nuclei, or of a sheet's cells, that die in a frame
+    tripolar: float = 0  # the share of their divisions that are in three
 
 
 class Population(ABC):

@@ -30,11 +30,22 @@ class Hypotheses(NamedTuple):
         return cls(source, target, np.full(len(source), -1))
 
     @classmethod
+    def none(cls) -> "Hypotheses":
+        return cls(*np.zeros((3, 0), int))
+
+    @classmethod
     def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def take(self, rows: np.ndarray) -> "Hypotheses":
         return Hypotheses(*(column[rows] for column in self))
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sources and targets of the links: each hypothesis's first, then the second ones."""
+        divides = self.sister >= 0
+        return np.append(self.source, self.source[divides]), np.append(
+            self.target, self.sister[divides]
+        )
 
     def compact(self) -> "Hypotheses":
         """The same, with sources and targets each numbered from 0."""
@@ -72,10 +83,9 @@ def odds(
 
     `weight` is exp(score), and `total` is `np.bincount` or a twin that torch can differentiate.
     """
-    source, target, sister = hypotheses.compact()
+    source, _, sister = compact = hypotheses.compact()
     divides = np.flatnonzero(sister >= 0)
-    keys = np.append(pack_keys(source, target), pack_keys(source[divides], sister[divides]))
-    edges, edge_of_key = np.unique(keys, return_inverse=True)
+    edges, edge_of_key = np.unique(pack_keys(*compact.edges()), return_inverse=True)
     edge_source, edge_target = unpack_keys(edges)
     first_edge, sister_edge = np.split(edge_of_key, [len(source)])
     # In place of a second edge, a link has one more, at the end, that is always free.

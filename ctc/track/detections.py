@@ -24,7 +24,7 @@ class Detections:
     centre: np.ndarray  # (n, ndim)
     spread: np.ndarray  # (n, ndim, ndim): the covariance of the cell's pixels
     look: np.ndarray  # (n, len(LOOK))
-    margin: np.ndarray  # from the centre to the frame's nearest edge in x or y
+    to_edges: np.ndarray  # (n, 4): from the centre to the frame's top, left, bottom and right
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -35,6 +35,11 @@ class Detections:
 
     def of_frame(self, frame: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.frame, [frame, frame + 1]))
+
+    @cached_property
+    def margin(self) -> np.ndarray:
+        """To the nearest edge."""
+        return self.to_edges.min(axis=1)
 
     @cached_property
     def size(self) -> np.ndarray:
@@ -80,10 +85,12 @@ def detect(
     if image is not None:
         look[:, CONTRAST], look[:, TEXTURE] = _intensity(regions, image)
     in_plane = regions.centres[:, -2:]
-    margin = np.minimum(in_plane, np.subtract(regions.shape[-2:], 1) - in_plane).min(axis=1)
+    to_edges = np.hstack(
+        [in_plane, np.subtract(regions.shape[-2:], 1) - in_plane], dtype=np.float32
+    )
     frames = np.full(len(regions), frame)
     centre = regions.centres * voxel
-    return Detections(frames, regions.labels, centre, spread.astype(np.float32), look, margin)
+    return Detections(frames, regions.labels, centre, spread.astype(np.float32), look, to_edges)
 
 
 def _covariance(regions: Regions) -> np.ndarray:

@@ -33,6 +33,8 @@ class Draft:
         self.centre = with_spares(cells.centre / scene.voxel)
         self.previous = with_spares(links.previous, -1)
         self.confidence = with_spares(links.confidence)
+        self.alternative = with_spares(links.alternative, -1)
+        self.alternative_probability = with_spares(links.alternative_probability, np.nan)
         self.kept = with_spares(np.ones(len(cells), bool))
         self.repaired = np.zeros(len(self.kept), bool)
         self._added: dict[int, list[int]] = defaultdict(list)
@@ -103,6 +105,8 @@ class Draft:
         row_of = np.full(len(self.frame), -1)
         row_of[rows] = np.arange(len(rows))
         previous = take_or(row_of, self.previous[rows], -1)
+        alternative = take_or(row_of, self.alternative[rows], -1)
+        was_erased = (self.alternative[rows] >= 0) & (alternative < 0)
         lineage, label = lineage_of_links(self.frame[rows], previous)
         return Tracking(
             lineage=lineage,
@@ -112,4 +116,8 @@ class Draft:
             centre=self.centre[rows],
             confidence=np.where(previous >= 0, self.confidence[rows], np.nan),
             repaired=self.repaired[rows],
+            alternative=alternative,
+            alternative_probability=np.where(
+                was_erased, np.nan, self.alternative_probability[rows]
+            ),
         )

@@ -27,6 +27,11 @@ class Features:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[:, self.names.index(name)]
 
+    def columns(self, names: tuple[str, ...]) -> np.ndarray:
+        if names == self.names:
+            return self.values
+        return self.values[:, [self.names.index(name) for name in names]]
+
     def take(self, rows: np.ndarray | slice) -> "Features":
         return Features(self.names, self.values[rows])
 

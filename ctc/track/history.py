@@ -11,7 +11,8 @@ from ctc.regions import ranges
 from ctc.track.choice import Hypotheses
 from ctc.track.detections import AREA, CONTRAST
 from ctc.track.features import Features, log_ratio, look_columns
-from ctc.track.level1 import Tracklets, rank_in_group
+from ctc.track.habits import Habits
+from ctc.track.level1 import rank_in_group
 from ctc.track.pairs import Pairs
 from ctc.track.scene import Scene, length
 
@@ -32,27 +33,28 @@ class Options(NamedTuple):
     daughter_links: tuple[np.ndarray, np.ndarray]  # each division's two rows of `links`
 
 
-class _Course(NamedTuple):
-    """What becomes of each cell along level 1's links, into the past or the future."""
+class Course(NamedTuple):
+    """What becomes of each cell along the links so far, into the past or the future."""
 
     features: Features
     velocity: np.ndarray
     soon: np.ndarray  # the detection `SOON` links on
+    furthest: np.ndarray  # and `HORIZON` links on
 
 
-def options_in_batches(scene: Scene, tracklets: Tracklets) -> Iterator[Options]:
+def options_in_batches(habits: Habits, open_pairs: list[Pairs]) -> Iterator[Options]:
     """The options among all open pairs, in batches of about `PAIRS_AT_ONCE`."""
     batch: list[Pairs] = []
     size = 0
-    for frame_pairs in tracklets.open_pairs:
+    for frame_pairs in open_pairs:
         for piece in _cut_between_sources(frame_pairs):
             batch.append(piece)
             size += len(piece.source)
             if size >= PAIRS_AT_ONCE:
-                yield options_of(scene, tracklets, Pairs.joined(batch))
+                yield options_of(habits, Pairs.joined(batch))
                 batch, size = [], 0
     if size:
-        yield options_of(scene, tracklets, Pairs.joined(batch))
+        yield options_of(habits, Pairs.joined(batch))
 
 
 def _cut_between_sources(pairs: Pairs) -> Iterator[Pairs]:
@@ -61,13 +63,18 @@ def _cut_between_sources(pairs: Pairs) -> Iterator[Pairs]:
     return (pairs.take(slice(start, stop)) for start, stop in pairwise([*cuts, None]))
 
 
-def options_of(scene: Scene, tracklets: Tracklets, pairs: Pairs) -> Options:
+def options_of(habits: Habits, pairs: Pairs) -> Options:
+    scene, guess = habits.scene, habits.guess
     source, target, frame = pairs.source, pairs.target, scene.cells.frame
-    past = _course(scene, source, tracklets.previous, last_frame=frame[0])
-    future = _course(scene, target, tracklets.following, last_frame=frame[-1])
-    past_features = past.features.prefixed("past")
+    past = course_of(scene, source, guess.earlier, last_frame=frame[0])
+    future = course_of(scene, target, guess.later, last_frame=frame[-1])
+    movie = habits.of_movie(source).prefixed("context")
+    of_source = Features.side_by_side(past.features.prefixed("past"), movie)
     joins = Features.side_by_side(
-        pairs.features, future.features.prefixed("future"), _continuity(scene, pairs, past, future)
+        pairs.features,
+        future.features.prefixed("future"),
+        _continuity(scene, pairs, past, future),
+        habits.of_links(source, target).prefixed("context"),
     )
 
     one, other = _sister_rows(scene, pairs)
@@ -77,15 +84,16 @@ def options_of(scene: Scene, tracklets: Tracklets, pairs: Pairs) -> Options:
     difference = Features(joins.names, np.abs(joins.values[one] - joins.values[other]))
     divisions = Features.side_by_side(
         _sisterhood(scene, mother, daughters, (future.soon[one], future.soon[other])),
-        past_features.take(one),
+        of_source.take(one),
         mean.prefixed("mean"),
         difference.prefixed("difference"),
+        habits.of_divisions(mother, *daughters).prefixed("context"),
     )
     hypotheses = Hypotheses.joined([pairs.hypotheses, Hypotheses(mother, *daughters)])
-    return Options(hypotheses, Features.side_by_side(joins, past_features), divisions, (one, other))
+    return Options(hypotheses, Features.side_by_side(joins, of_source), divisions, (one, other))
 
 
-def _course(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: int) -> _Course:
+def course_of(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: int) -> Course:
     """Follows each cell along `onward`, in which direction the movie ends at `last_frame`."""
     frame, look = scene.cells.frame, scene.look
     path = [cells]  # `path[n]` is `n` links on, or at the track's end
@@ -107,10 +115,10 @@ def _course(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: int
     for links in (1, SOON, 8):
         change = log_ratio(look[path[links]] - look[cells])
         features |= look_columns("{}_change_in_" + str(links), change)
-    return _Course(Features.of(features), velocity, soon)
+    return Course(Features.of(features), velocity, soon, furthest)
 
 
-def _continuity(scene: Scene, pairs: Pairs, past: _Course, future: _Course) -> Features:
+def _continuity(scene: Scene, pairs: Pairs, past: Course, future: Course) -> Features:
     """How well the source's past and the target's future make one track."""
     frame, step = scene.cells.frame, scene.motion.step
     lapse = (frame[pairs.target] - frame[pairs.source])[:, None]
@@ -153,16 +161,11 @@ def _sisterhood(
     apart = position[one] - position[other]
     apart_soon = position[one_soon] - position[other_soon]
     off_centre = length((position[one] + position[other]) / 2 - position[mother])
-    axis = apart / np.maximum(length(apart), 1e-6)[:, None]
 
     def balance(*factors: int) -> np.ndarray:
         """The daughters' sum against the mother's, of the product of these columns of `look`."""
         first, second, whole = (look[c][:, factors].sum(axis=1) for c in (one, other, mother))
         return log_ratio(np.logaddexp(first, second) - whole)
-
-    def flatness(cell: np.ndarray) -> np.ndarray:
-        """How short the cell is along the axis of the division; about 0 for a disc."""
-        return np.log(scene.within_shape(cell, axis) * size[cell] / 4 + 0.1)
 
     return Features.of(
         {
@@ -177,8 +180,8 @@ def _sisterhood(
             "off_centre_by_size": np.arcsinh(4 * off_centre / size[mother]),
             "off_centre_in_steps": np.arcsinh(off_centre / scene.motion.step),
             "off_centre_by_separation": np.arcsinh(2 * off_centre / (length(apart) + 1e-6)),
-            "mother_flatness": flatness(mother),
-            "daughter_flatness": (flatness(one) + flatness(other)) / 2,
+            "mother_flatness": scene.flatness(mother, apart),
+            "daughter_flatness": (scene.flatness(one, apart) + scene.flatness(other, apart)) / 2,
             "shape_asymmetry": scene.shape_difference(one, other),
         }
     )

@@ -4,21 +4,31 @@ A track is *new* when its detection is left over, *linked* when it gets one, *lo
 none, and *dead* once it has been lost for more than `max_gap` frames.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from ctc.regions import Regions
 from ctc.track.choice import Hypotheses, assign, probabilities
 from ctc.track.features import Features
+from ctc.track.guess import Guess
 from ctc.track.kalman import Filters
 from ctc.track.pairs import Pairs, candidate_pairs, with_stray_speck
 from ctc.track.scene import Scene
 
 SURE = 0.98  # a link that is less probable than this is left to level 2
 NEIGHBOURS = 4  # and so are the links of this many cells around a new or lost track
+MOSTLY_SURE = 0.6  # and all of a frame's, if fewer are sure: a crowd can slip by a whole cell
+
+
+class StepCosts(Protocol):
+    def level1(self, pairs: Pairs) -> np.ndarray:
+        """Each pair's score."""
+
+    def level1_gains(self, pairs: Pairs, chance: np.ndarray) -> np.ndarray:
+        """What the assignment has the most of."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +41,9 @@ class Tracklets:
     open_pairs: list[Pairs]  # frame by frame
     speck_links: list[tuple[Hypotheses, np.ndarray]]  # between a speck and a cell, with scores
 
-    @cached_property
-    def following(self) -> np.ndarray:
-        """Each detection's assigned successor, or -1."""
-        linked = np.flatnonzero(self.previous >= 0)
-        following = np.full(len(self.previous), -1)
-        following[self.previous[linked]] = linked
-        return following
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.previous, self.probability, knows_divisions=False)
 
     @property
     def sure_previous(self) -> np.ndarray:
@@ -45,7 +51,7 @@ class Tracklets:
 
 
 def link_frames(
-    scene: Scene, masks: Iterable[Regions], score: Callable[[Pairs], np.ndarray], max_gap: int
+    scene: Scene, masks: Iterable[Regions], costs: StepCosts, max_gap: int
 ) -> Tracklets:
     cells = scene.cells
     filters = Filters(scene.position, scene.motion.jitter, max_gap + 1)
@@ -61,11 +67,13 @@ def link_frames(
         linked = np.zeros(0, int)
         if live_masks and new:
             pairs = candidate_pairs(scene, filters, live, live_masks, frame, new)
-            scores, aside = score(pairs), with_stray_speck(scene, pairs)
+            scores, aside = costs.level1(pairs), with_stray_speck(scene, pairs)
             for_later = aside & (pairs.features["log_gap"] == 0)
             tracklets.speck_links.append((pairs.hypotheses.take(for_later), scores[for_later]))
             pairs = pairs.take(~aside)
-            chosen = _assign_frame(pairs, scores[~aside], tracklets)
+            chance = probabilities(pairs.hypotheses, scores[~aside])
+            chosen = assign(pairs.hypotheses, costs.level1_gains(pairs, chance))
+            _note_frame(pairs, chance, chosen, tracklets)
             linked = pairs.source[chosen]
             filters.update(linked, frame - cells.frame[linked], pairs.target[chosen])
         lost = ~np.isin(live, linked) & (frame - cells.frame[live] <= max_gap)
@@ -74,20 +82,23 @@ def link_frames(
     return tracklets
 
 
-def _assign_frame(pairs: Pairs, scores: np.ndarray, tracklets: Tracklets) -> np.ndarray:
-    """Adds one frame's links and open pairs to `tracklets`, and gives the rows of the links."""
-    source, target, features = pairs
-    chance = probabilities(pairs.hypotheses, scores)
-    chosen = assign(pairs.hypotheses, chance - 0.5)
+def _note_frame(pairs: Pairs, chance: np.ndarray, chosen: np.ndarray, tracklets: Tracklets) -> None:
+    """Adds one frame's links and open pairs to `tracklets`."""
+    source, target, _ = pairs
     sure = chosen[(chance[chosen] > SURE) & _undisputed(pairs, chosen)]
+    if (chance[chosen] > SURE).sum() < MOSTLY_SURE * len(chosen):
+        sure = sure[:0]
     tracklets.previous[target[chosen]] = source[chosen]
     tracklets.probability[target[chosen]] = chance[chosen]
     tracklets.sure[target[sure]] = True
 
-    features = Features.side_by_side(features, Features.of({"level1_probability": chance}))
     still_open = ~np.isin(source, source[sure]) & ~tracklets.sure[target]
-    tracklets.open_pairs.append(Pairs(source, target, features).take(still_open))
-    return chosen
+    tracklets.open_pairs.append(with_probability(pairs, chance).take(still_open))
+
+
+def with_probability(pairs: Pairs, chance: np.ndarray) -> Pairs:
+    more = Features.of({"level1_probability": chance})
+    return pairs._replace(features=Features.side_by_side(pairs.features, more))
 
 
 def _undisputed(pairs: Pairs, chosen: np.ndarray) -> np.ndarray:

@@ -1,8 +1,10 @@
-"""The file of a fitted linker: three perceptrons as safetensors, with their features' names.
+"""The file of a fitted linker: its perceptrons as safetensors, with their features' names.
 
 Each perceptron has the arrays `NAME.mean` and `NAME.deviation`, which standardise its features,
-and `NAME.LAYER.weight` and `NAME.LAYER.bias`. The metadata entry `features` has a line for each
-feature, in order, such as `step: log_gap`. Version 1 lacks that entry, and has the same features.
+and `NAME.LAYER.weight` and `NAME.LAYER.bias`. `confidence.weight` is a logistic regression's. The
+metadata entry `features` has a line for each feature, in order, such as `step: log_gap`.
+
+Version 1 has no names, no `adoption` or `confidence`, and none of the features called `context`.
 """
 
 from functools import cache
@@ -15,11 +17,17 @@ from safetensors.numpy import save
 
 from ctc.errors import InputError
 from ctc.regions import Regions
+from ctc.track.adoption import adoptions
+from ctc.track.confidence import link_signs
 from ctc.track.detections import Detections, detect
-from ctc.track.history import options_in_batches
-from ctc.track.level1 import link_frames
+from ctc.track.features import Features
+from ctc.track.guess import Guess
+from ctc.track.habits import Habits
+from ctc.track.history import options_of
+from ctc.track.kalman import Filters
+from ctc.track.level1 import with_probability
 from ctc.track.motion import Motion
-from ctc.track.pairs import Pairs
+from ctc.track.pairs import candidate_pairs
 from ctc.track.scene import Scene
 
 VERSION = 2
@@ -27,19 +35,31 @@ LAYERS = 3
 
 
 @cache
-def feature_names() -> dict[str, list[str]]:
-    """Each perceptron's. They are written only beside their values, so a tiny movie is linked."""
-    masks = [Regions.of(np.ones((1, 1), int))] * 2
-    cells = Detections.joined([detect(t, mask, None, None) for t, mask in enumerate(masks)])
+def feature_names(version: int = VERSION) -> dict[str, tuple[str, ...]]:
+    if version == VERSION:
+        return {owner: features.names for owner, features in _features_of_a_tiny_movie().items()}
+    return {
+        owner: tuple(name for name in feature_names(VERSION)[owner] if "context." not in name)
+        for owner in ("step", "link", "division")
+    }
+
+
+def _features_of_a_tiny_movie() -> dict[str, Features]:
+    """Names are written only beside their values."""
+    mask, first = Regions.of(np.ones((1, 1), int)), np.zeros(1, int)
+    cells = Detections.joined([detect(t, mask, None, None) for t in range(2)])
     motion = Motion(diameter=1, step=1, gate=1, jitter=0.5, drift=np.zeros((2, 2)))
-    scene, names = Scene(cells, motion, np.ones(2)), {}
-
-    def undecided(pairs: Pairs) -> np.ndarray:
-        names["step"] = [*pairs.features.names]
-        return np.zeros(len(pairs.source))
-
-    (options,) = options_in_batches(scene, link_frames(scene, masks, undecided, max_gap=0))
-    return names | {"link": [*options.links.names], "division": [*options.divisions.names]}
+    scene = Scene(cells, motion, np.ones(2))
+    pairs = candidate_pairs(scene, Filters(scene.position, 0.5, 1), first, mask, 1, mask)
+    habits = Habits(scene, Guess(np.array([-1, 0]), np.ones(2), knows_divisions=False))
+    options = options_of(habits, with_probability(pairs, np.ones(1)))
+    return {
+        "step": pairs.features,
+        "link": options.links,
+        "division": options.divisions,
+        "adoption": adoptions(habits).features,
+        "confidence": link_signs(scene, habits.guess, np.zeros(2, bool)),
+    }
 
 
 def linker_bytes(arrays: dict[str, np.ndarray]) -> bytes:
@@ -47,22 +67,23 @@ def linker_bytes(arrays: dict[str, np.ndarray]) -> bytes:
     return save(arrays | version, metadata={"features": "\n".join(_feature_lines())})
 
 
-def read_linker_arrays(path: Path) -> dict[str, np.ndarray]:
+def read_linker_arrays(path: Path) -> tuple[dict[str, np.ndarray], int]:
+    """Also gives the version."""
     try:
         with safe_open(path, "numpy") as file:
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
             metadata = file.metadata() or {}
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path}: not a readable safetensors file ({error})") from error
-    version = arrays.pop("version", np.zeros(1)).tolist()
-    if version not in ([1], [VERSION]):
+    stored = arrays.pop("version", np.zeros(1)).tolist()
+    if stored not in ([1], [VERSION]):
         raise InputError(f"{path}: not version 1 or {VERSION} of the linker's weights")
-    if version != [1]:
+    if (version := int(stored[0])) > 1:
         _check_features(path, metadata.get("features", "").splitlines())
-    for perceptron, names in feature_names().items():
-        if not _fits(arrays, perceptron, len(names)):
-            raise InputError(f"{path}: its {perceptron} weights are incomplete or damaged")
-    return arrays
+    for owner, names in feature_names(version).items():
+        if not _fits(arrays, owner, len(names)):
+            raise InputError(f"{path}: its {owner} weights are incomplete or damaged")
+    return arrays, version
 
 
 def _feature_lines() -> list[str]:
@@ -78,16 +99,21 @@ def _check_features(path: Path, stored: list[str]) -> None:
             )
 
 
-def _fits(arrays: dict[str, np.ndarray], perceptron: str, inputs: int) -> bool:
-    """Whether the perceptron's arrays are there, finite, and lead from `inputs` to one score."""
-    shapes: dict[str, tuple[int, ...]] = {"mean": (inputs,), "deviation": (inputs,)}
+def _fits(arrays: dict[str, np.ndarray], owner: str, inputs: int) -> bool:
+    """Whether the owner's arrays are there, finite, and lead from `inputs` to one score."""
+    shapes = {"weight": (inputs,)} if owner == "confidence" else _shapes(arrays, owner, inputs)
+    for key, shape in shapes.items():
+        array = arrays.get(f"{owner}.{key}")
+        if array is None or array.shape != shape or not np.isfinite(array).all():
+            return False
+    return True
+
+
+def _shapes(arrays: dict[str, np.ndarray], perceptron: str, inputs: int) -> dict[str, tuple]:
+    shapes: dict[str, tuple] = {"mean": (inputs,), "deviation": (inputs,)}
     for layer in range(LAYERS):
         is_last = layer == LAYERS - 1
         outputs = 1 if is_last else np.size(arrays.get(f"{perceptron}.{layer}.bias", []))
         shapes |= {f"{layer}.weight": (outputs, inputs), f"{layer}.bias": (outputs,)}
         inputs = outputs
-    for key, shape in shapes.items():
-        array = arrays.get(f"{perceptron}.{key}")
-        if array is None or array.shape != shape or not np.isfinite(array).all():
-            return False
-    return True
+    return shapes

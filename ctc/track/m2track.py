@@ -42,7 +42,7 @@ def track(
     """
     log.info(scene.motion)
     frames = progress(masks, "linking", len(masks))
-    tracklets = link_frames(scene, frames, costs.level1, settings.max_gap)
+    tracklets = link_frames(scene, frames, costs, settings.max_gap)
     links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
     draft = Draft(scene, masks, links)
     if "rejoin" in settings.repairs:

@@ -57,11 +57,11 @@ def candidate_pairs(
     stage = motion.drift[frame] - motion.drift[cells.frame[tracks]]
     at_rest = overlaps(masks.moved(stage / scene.voxel), new)
     ahead = overlaps(masks.moved((stage + predicted - position[tracks]) / scene.voxel), new)
+    carried = position[tracks] + _neighbours_velocity(scene, filters, tracks) * lapses[:, None]
 
-    near = _in_gate(scene, tracks, predicted, found)
-    smaller_area = np.minimum(masks.areas[at_rest.first], new.areas[at_rest.second])
-    touching = _linkable_by_overlap(scene, tracks, found, at_rest, smaller_area)
-    i, j = unpack_keys(np.union1d(near, touching))  # indices into `tracks` and `found`
+    near = _in_gate(scene, tracks, [predicted, carried], found)
+    touching = [_overlapping(scene, tracks, found, each, masks, new) for each in (at_rest, ahead)]
+    i, j = unpack_keys(np.unique(np.concatenate([near, *touching])))  # into `tracks` and `found`
     source, target, lapse = tracks[i], found[j], lapses[i]
 
     source_area, target_area = masks.areas[i], new.areas[j]
@@ -98,6 +98,13 @@ def candidate_pairs(
         "target_margin": np.minimum(cells.margin[target] / edge_zone, 3),
         "movie_speed": np.full(len(source), np.log(motion.step / motion.diameter)),
         "has_intensity": np.full(len(source), cells.has_intensity),
+        "context.iou_at_rest": shared / (source_area + target_area - shared),
+        "context.neighbours_error": np.arcsinh(length(position[target] - carried[i]) / usual_move),
+        "context.neighbours_error_within_source": np.arcsinh(
+            scene.within_shape(source, position[target] - carried[i])
+        ),
+        "context.usual_overlap": np.full(len(source), _usual_overlap(ahead, masks, new)),
+        "context.usual_cover": np.full(len(source), at_rest.pixels.sum() / new.areas.sum()),
     }
     return Pairs(source, target, Features.of(features))
 
@@ -115,9 +122,9 @@ def with_stray_speck(scene: Scene, pairs: Pairs) -> np.ndarray:
 
 
 def _in_gate(
-    scene: Scene, tracks: np.ndarray, predicted: np.ndarray, found: np.ndarray
+    scene: Scene, tracks: np.ndarray, predictions: list[np.ndarray], found: np.ndarray
 ) -> np.ndarray:
-    """The detections nearest to each track or its prediction, and the tracks nearest to each.
+    """The detections nearest to each track or its predictions, and the tracks nearest to each.
 
     Cells and specks are counted apart, so that neither crowds out the other. Gives packed indices
     into `tracks` and `found`.
@@ -126,7 +133,7 @@ def _in_gate(
     keys = []
     for i, j in product(_cells_and_specks(scene, tracks), _cells_and_specks(scene, found)):
         detections = KDTree(now[j])
-        for start in (predicted, last_seen):
+        for start in (*predictions, last_seen):
             track, detection = _nearest(detections, start[i], gate)
             keys.append(pack_keys(i[track], j[detection]))
         detection, track = _nearest(KDTree(last_seen[i]), now[j], gate)
@@ -140,19 +147,41 @@ def _cells_and_specks(scene: Scene, detections: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(kind) for kind in (~is_speck, is_speck) if kind.any()]
 
 
-def _linkable_by_overlap(
-    scene: Scene, tracks: np.ndarray, found: np.ndarray, at_rest: Overlaps, smaller_area: np.ndarray
+def _overlapping(
+    scene: Scene,
+    tracks: np.ndarray,
+    found: np.ndarray,
+    shared: Overlaps,
+    masks: Regions,
+    new: Regions,
 ) -> np.ndarray:
-    """Pairs that the gate leaves out, but that share a third of the smaller one's pixels.
+    """Pairs that share a third of the smaller one's pixels, but need not be among the nearest.
 
-    A cell far larger than the rest can overlap itself beyond the gate. One that leaves or enters
-    the frame, or is mostly missed, looks like a speck.
+    A rod's daughter lies further from it than the rods at its side. A cell far larger than the
+    rest can even overlap itself beyond the gate.
     """
-    cells, source, target = scene.cells, tracks[at_rest.first], found[at_rest.second]
-    large = cells.size[source] > 2 * scene.motion.diameter
-    one_is_speck = cells.is_speck[source] != cells.is_speck[target]
-    linkable = (large | one_is_speck) & (3 * at_rest.pixels > smaller_area)
-    return pack_keys(at_rest.first, at_rest.second)[linkable]
+    source, target = tracks[shared.first], found[shared.second]
+    in_gate = length(scene.position[target] - scene.position[source]) < scene.motion.gate
+    large = scene.cells.size[source] > 2 * scene.motion.diameter
+    smaller_area = np.minimum(masks.areas[shared.first], new.areas[shared.second])
+    linkable = (in_gate | large) & (3 * shared.pixels > smaller_area)
+    return pack_keys(shared.first, shared.second)[linkable]
+
+
+def _usual_overlap(shared: Overlaps, masks: Regions, new: Regions) -> float:
+    """The mean of the detections' best IoU, by area: how easy the frame is to link."""
+    union = masks.areas[shared.first] + new.areas[shared.second] - shared.pixels
+    best = np.zeros(len(new))
+    np.maximum.at(best, shared.second, shared.pixels / union)
+    return float(np.average(best, weights=new.areas))
+
+
+def _neighbours_velocity(scene: Scene, filters: Filters, tracks: np.ndarray) -> np.ndarray:
+    """The mean over each track's nearest neighbours that have one."""
+    neighbours = scene.neighbours[tracks, :NEAREST]
+    known = (neighbours >= 0) & (filters.updates[neighbours] > 0)
+    total = np.einsum("nk,nki->ni", known, filters.velocity[neighbours])
+    return total / np.maximum(known.sum(axis=1, keepdims=True), 1)
 
 
 def _nearest(tree: KDTree, points: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from scipy.special import bdtrc
 
 SAMPLE, NEIGHBOURS = 48, 40  # each sampled cell votes for the steps to this many others
+RIGID = 0.4  # the share of the distance between partners that may be left after a shift
 MAX_FLUKES = 0.1  # the expected number of shifts that fit as well as a jump, by chance alone
 
 
@@ -22,7 +23,15 @@ def stage_step(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.nd
         return np.zeros(before.shape[1])
     tree = KDTree(after)
     jump = _jump(before, tree, tolerance)
-    return jump + _creep(before + jump, tree)
+    step = jump + _creep(before + jump, tree)
+    is_harmless = np.linalg.norm(step) < tolerance / 2
+    return step if is_harmless or _is_rigid(before, tree, step) else np.zeros_like(step)
+
+
+def _is_rigid(before: np.ndarray, after: KDTree, step: np.ndarray) -> bool:
+    """A stage moves all cells alike. Those that push each other along fit a shift only loosely."""
+    at_rest, shifted = (np.quantile(after.query(c)[0], 0.5) for c in (before, before + step))
+    return bool(shifted < RIGID * at_rest)
 
 
 def _jump(before: np.ndarray, after: KDTree, tolerance: float) -> np.ndarray:
@@ -35,7 +44,9 @@ def _jump(before: np.ndarray, after: KDTree, tolerance: float) -> np.ndarray:
     shifted = _partnered(before + shift, after, tolerance)
     if shifted < max(2, 0.55 * len(before), 1.1 * at_rest + 1):
         return still
-    return shift if _flukes(shifted, len(before), after, tolerance) < MAX_FLUKES else still
+    # If the stage jumped, those that fit at rest do so by chance, which is high in rows of cells.
+    hit = max(_hit_at_random(after, tolerance), (at_rest - 1) / len(before))
+    return shift if _flukes(shifted, len(before), after.n, hit) < MAX_FLUKES else still
 
 
 def _creep(before: np.ndarray, after: KDTree) -> np.ndarray:
@@ -69,16 +80,20 @@ def _most_voted(before: np.ndarray, after: KDTree, tolerance: float) -> np.ndarr
     return np.median(votes[np.linalg.norm(votes - best, axis=1) <= tolerance], axis=0)
 
 
-def _flukes(partnered: int, cells: int, others: KDTree, tolerance: float) -> float:
-    """How many shifts would give that many of the cells a partner, if they lay at random.
+def _hit_at_random(cells: KDTree, tolerance: float) -> float:
+    """The chance that a point dropped among the cells has one within `tolerance`."""
+    neighbours = min(4, cells.n - 1)
+    distances, _ = cells.query(cells.data, neighbours + 1)  # the nearest is the point itself
+    reach = max(float(np.median(distances[:, -1])), tolerance)
+    return min(neighbours * (tolerance / reach) ** cells.m, 1)
+
+
+def _flukes(partnered: int, cells: int, others: int, hit: float) -> float:
+    """How many shifts would give that many of the cells a partner, each with the chance `hit`.
 
     Two or three cells fit somewhere in any crowd.
     """
-    neighbours = min(4, others.n - 1)
-    distances, _ = others.query(others.data, neighbours + 1)  # the nearest is the point itself
-    reach = max(float(np.median(distances[:, -1])), tolerance)
-    hit = min(neighbours * (tolerance / reach) ** others.m, 1)  # for a point dropped among them
     # Each shift puts one cell on another, and is counted once for each cell that it partners.
-    shifts = cells * min(NEIGHBOURS, others.n) / partnered
+    shifts = cells * min(NEIGHBOURS, others) / partnered
     enough_of_the_rest = bdtrc(partnered - 2, cells - 1, hit)  # the binomial distribution's tail
     return float(shifts * enough_of_the_rest)

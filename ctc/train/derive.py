@@ -9,7 +9,7 @@ from ctc.regions import diameter, voxel_size
 from ctc.segment.predict import STRIDE
 from ctc.segment.scale import resize_for, typical_diameter
 from ctc.track.motion import default_gate
-from ctc.train.linker import AnnotatedMovie
+from ctc.train.linker_clips import AnnotatedMovie
 from ctc.train.survey import Surveyed
 
 LONGEST_GAP = 10

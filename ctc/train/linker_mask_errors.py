@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.regions import Regions, overlaps
+from ctc.lineage import Lineage
+from ctc.regions import Regions, diameter, overlaps
+from ctc.simulation.population import Canvas
 
 DURATIONS = [1, 1, 2, 3, 3, 4]  # frames
 
@@ -59,3 +61,81 @@ def _neighbour(regions: Regions, index: int, rng: np.random.Generator) -> int:
         if (touched != index).any():
             return int(regions.labels[touched[touched != index][0]])
     return 0
+
+
+def merged_where_they_touch(masks: list[Regions], rng: np.random.Generator) -> list[Regions]:
+    """Half of the pairs that come to touch are one blob until they part, or for a few frames."""
+    ages: dict[tuple[int, int], int] = {}
+    spoiled = [masks[0]]
+    for regions in masks[1:]:
+        pairs = {(label, _neighbour(regions, i, rng)) for i, label in enumerate(regions.labels)}
+        touching = sorted({(min(pair), max(pair)) for pair in pairs if min(pair)})
+        ages = {pair: ages.get(pair, rng.choice([0, max(DURATIONS)])) + 1 for pair in touching}
+        merging = [pair for pair, age in ages.items() if age < max(DURATIONS)]
+        spoiled.append(_spoil(regions, [_Error("merge", 0, *pair, 0) for pair in merging]))
+    return spoiled
+
+
+def as_discs(masks: list[Regions], diameter: float) -> list[Regions]:
+    """Marks of one size in place of outlines, as a detector of spots or a person makes them."""
+    marked = []
+    for regions in masks:
+        canvas = Canvas(regions.shape)
+        for label, centre in zip(regions.labels, regions.centres, strict=True):
+            _paint_disc(canvas, centre, diameter / 2, label)
+        marked.append(Regions.of(canvas.mask))
+    # Where one hides another, the lineage would lack a cell.
+    return marked if [*map(len, marked)] == [*map(len, masks)] else masks
+
+
+def with_fragments(
+    masks: list[Regions], lineage: Lineage, rng: np.random.Generator
+) -> list[Regions]:
+    """Cells that end without daughters fall into pieces, which linger for a few frames."""
+    canvases = [Canvas(regions.shape) for regions in masks]
+    parents, unused_labels = {track.parent for track in lineage}, count(len(lineage) + 1)
+    for label, _, end, _ in lineage:
+        cell = masks[end].select(masks[end].labels == label)
+        centre, size = cell.centres[0], float(diameter(cell.areas[0]))
+        mid_field = (centre > size).all() and (centre + size < cell.shape).all()
+        for _ in range(rng.integers(2, 6) if label not in parents and mid_field else 0):
+            place, piece = centre + rng.normal(0, 0.3 * size, 2), next(unused_labels)
+            radius = size * rng.uniform(0.1, 0.27)
+            for canvas in canvases[end + 1 :][: rng.integers(1, 7)]:
+                _paint_disc(canvas, place, radius, piece)
+                place, radius = (
+                    place + rng.normal(0, 0.05 * size, 2),
+                    radius * rng.uniform(0.8, 1.03),
+                )
+    return _behind(masks, canvases)
+
+
+def partly_dark(masks: list[Regions], rng: np.random.Generator) -> list[Regions]:
+    """A few frames lose the cells on one side, as when a shutter sticks."""
+    first, edge = rng.integers(len(masks)), rng.uniform(0.2, 0.8) * masks[0].shape[-1]
+    dark = range(first, first + rng.integers(1, 4))
+    return [m.select(m.centres[:, -1] < edge) if t in dark else m for t, m in enumerate(masks)]
+
+
+def with_specks(masks: list[Regions], rng: np.random.Generator) -> list[Regions]:
+    """Dirt, of which some stays in place."""
+    shape, count = masks[0].shape, int(rng.integers(3, 30))
+    places, radii = rng.uniform(0, shape, (count, 2)), rng.uniform(0.8, rng.uniform(1, 3.5), count)
+    first_label, staying = max(m.labels.max(initial=0) for m in masks) + 1, rng.random()
+    canvases = [Canvas(shape) for _ in masks]
+    for canvas in canvases:
+        moves = rng.random(count) > staying
+        places[moves] = rng.uniform(0, shape, (moves.sum(), 2))
+        for label, (place, radius) in enumerate(zip(places, radii, strict=True), first_label):
+            _paint_disc(canvas, place, radius, label)
+    return _behind(masks, canvases)
+
+
+def _behind(masks: list[Regions], canvases: list[Canvas]) -> list[Regions]:
+    whole = (regions.paint(regions.labels) for regions in masks)
+    return [Regions.of(np.where(m > 0, m, c.mask)) for m, c in zip(whole, canvases, strict=True)]
+
+
+def _paint_disc(canvas: Canvas, centre: np.ndarray, radius: float, label: int) -> None:
+    box, offsets = canvas.around(centre, radius)
+    canvas.paint(box, np.hypot(*offsets) / radius, label)

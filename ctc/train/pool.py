@@ -20,7 +20,7 @@ from ctc.train.challenge_layout import (
     frames_of_sequence,
 )
 from ctc.train.drawn import only_some_are_drawn
-from ctc.train.linker import AnnotatedMovie, annotated_movie
+from ctc.train.linker_clips import AnnotatedMovie, annotated_movie
 from ctc.train.pairs import drawn_frames, paired_files, report_left_out
 from ctc.train.survey import Surveyed, hold_out
 

@@ -43,6 +43,8 @@ def test_csv(cli, tmp_path, ndim):
     expected = {"frame": "3", "label": "2", "cell": "1", "parent": "0", "lineage": "1"}
     expected |= {"generation": "0", "y": "2.5", "x": "20.5", "intensity": "120", "speed": "6"}
     expected |= {"original_label": "0", "confidence": "", "repaired": "0", "time_min": "30"}
+    expected |= {f"alternative_{name}": "" for name in ("frame", "label", "probability")}
+    expected |= {"fate": "divided"}
     flat = {
         "area": "36",
         "y_um": "1.25",

@@ -38,10 +38,11 @@ def test_the_record(earlier):
     record = json.loads((earlier / "ctc_record.json").read_text())
     assert (record["version"], Path(record["input"]).name) == (2, "long")
     header, first, second = (earlier / "ctc_detections.csv").read_text().splitlines()[:3]
-    assert (
-        header == "frame,label,original_label,y,x,confidence,repaired,previous_frame,previous_label"
+    assert header == (
+        "frame,label,original_label,y,x,confidence,repaired,previous_frame,previous_label,"
+        "alternative_frame,alternative_label,alternative_probability"
     )
-    assert first == "0,1,1,12.00,12.00,,0,,"
+    assert first == "0,1,1,12.00,12.00,,0,,,,,"
     assert float(second.split(",")[-4]) > 0.9
     assert second.endswith(",0,1")
 

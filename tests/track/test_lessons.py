@@ -3,7 +3,7 @@
 import numpy as np
 
 import ctc
-from ctc.train.linker import View, annotated_movie
+from ctc.train.linker_clips import View, annotated_movie
 from ctc.train.linker_examples import Lesson
 from tests.cases import save, save_truth
 

@@ -7,8 +7,11 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import ctc
-from ctc.track.costs import SHIPPED_LINKER, read_linker
-from ctc.track.linker_file import feature_names, linker_bytes
+from ctc.track.costs import SHIPPED_LINKER, LearnedCosts, read_linker
+from ctc.track.features import Features
+from ctc.track.linker_file import feature_names
+from ctc.track.pairs import Pairs
+from ctc.train.linker import widened
 
 VERSION_1 = Path(__file__).parents[1] / "released/model/linker.safetensors"
 
@@ -26,17 +29,16 @@ def test_features_have_distinct_names_which_the_shipped_file_holds():
 
 def test_the_features_are_still_those_of_version_1():
     """A file of version 1 names none, so any change to them needs a migration for it."""
-    assert hashlib.sha256(repr(feature_names()).encode()).hexdigest()[:16] == "26ee4ea4fcc384c2"
+    names = {owner: [*own] for owner, own in feature_names(1).items()}
+    assert hashlib.sha256(repr(names).encode()).hexdigest()[:16] == "26ee4ea4fcc384c2"
 
 
-def test_version_1_gives_the_same_links_with_and_without_names(tmp_path):
-    named = tmp_path / "linker.safetensors"
-    named.write_bytes(linker_bytes(read_linker(VERSION_1).arrays))
-    masks = ctc.simulate(10, (100, 100), 10, diameter=12, cycle=10).masks
-    old, new = (ctc.link(masks, weights=file).tracking for file in (VERSION_1, named))
-    assert old.lineage.divisions
-    assert old.lineage == new.lineage
-    np.testing.assert_array_equal(old.confidence, new.confidence)
+def test_version_1_is_widened_without_changing_its_scores():
+    old, rng = read_linker(VERSION_1), np.random.default_rng(0)
+    wide = LearnedCosts(widened(old), 2)
+    names = feature_names()["step"]
+    pairs = Pairs(None, None, Features(names, rng.normal(size=(9, len(names)))))
+    assert wide.level1(pairs) == pytest.approx(old.level1(pairs))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_version_1_gives_the_same_links_with_and_without_names(tmp_path):
             "log_gap\nstep: predicted_iou",
             "'step: log_gap' in place",
         ),
-        ("\ndivision: difference.lasting_texture_change", "", "'nothing' in place"),
+        ("\nconfidence: near_certainty", "", "'nothing' in place"),
     ],
 )
 def test_other_features_are_refused(tmp_path, old, new, message):
