@@ -52,7 +52,9 @@ def _dim_the_ink(values: np.ndarray, deviation: float) -> float:
     from scipy import ndimage
 
     with_soft_edges = ndimage.maximum_filter(ink, 9, axes=(-2, -1))
-    limit = max(INK * _peak(np.where(with_soft_edges, 0, values)), PEAK * deviation)
+    # The strokes of small smooth letters are too thin to reach the ink's full value.
+    rest = ndimage.minimum_filter(np.where(with_soft_edges, 0, np.abs(values)), 3, axes=(-2, -1))
+    limit = max(INK * _peak(rest), PEAK * deviation)
     if limit < peak:
         values.clip(-limit, limit, out=values)
     return min(limit, peak)

@@ -44,7 +44,7 @@ def test_the_record(earlier):
     )
     assert first == "0,1,1,12.00,12.00,,0,,,,,"
     assert float(second.split(",")[-4]) > 0.9
-    assert second.endswith(",0,1")
+    assert second.endswith(",0,1,,,")
 
 
 def test_overwriting_leaves_no_stale_mask_and_keeps_other_files(earlier, tmp_path):

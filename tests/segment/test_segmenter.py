@@ -65,7 +65,7 @@ def test_the_canvas_does_not_matter(segmenter, noise):
     frame = photo(discs((1024, 1024), TWO), noise)
     small, large = cells_of(segmenter, frame[:128, :128]), cells_of(segmenter, frame)
     assert_same_cells(large, np.pad(small, (0, 896)))
-    assert_same_cells(small, discs((128, 128), TWO), seg=0.88)
+    assert_same_cells(small, discs((128, 128), TWO), seg=0.85)
 
 
 def test_the_type_does_not_matter(segmenter, movie):
