@@ -30,12 +30,13 @@ class Facts(NamedTuple):
 
     @classmethod
     def unknown(cls, count: int) -> "Facts":
-        labels, repaired, none = (
-            np.zeros(count, np.int64),
-            np.zeros(count, bool),
-            np.full(count, -1),
+        return cls(
+            original_label=np.zeros(count, np.int64),
+            confidence=np.full(count, np.nan),
+            repaired=np.zeros(count, bool),
+            alternative=np.full(count, -1),
+            alternative_probability=np.full(count, np.nan),
         )
-        return cls(labels, np.full(count, np.nan), repaired, none, np.full(count, np.nan))
 
 
 def unedited_facts(

@@ -67,7 +67,7 @@ class Habits:
         # Frames can be unevenly spaced, and cells can divide in waves.
         counts = np.bincount(cells.frame[inner], minlength=scene.last_frame + 1)
         self.rates_by_frame = {
-            name: np.log((np.bincount(cells.frame[c], minlength=len(counts)) + 0.3) / (counts + 30))
+            name: _log_rate(np.bincount(cells.frame[c], minlength=len(counts)), counts)
             for name, c in (("vanishing_now", ends), ("dividing_now", previous[one]))
         }
         self.rates = {
@@ -168,6 +168,6 @@ def _thinned(cells: np.ndarray) -> np.ndarray:
     return cells[:: len(cells) // SAMPLE + 1]
 
 
-def _log_rate(events: float, chances: float) -> float:
+def _log_rate(events: np.ndarray | float, chances: np.ndarray | float) -> np.ndarray:
     """A short movie says little, and gets a rate of about one in a hundred."""
-    return math.log((events + 0.3) / (chances + 30))
+    return np.asarray(np.log((events + 0.3) / (chances + 30)))

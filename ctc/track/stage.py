@@ -30,7 +30,7 @@ def stage_step(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.nd
 
 def _is_rigid(before: np.ndarray, after: KDTree, step: np.ndarray) -> bool:
     """A stage moves all cells alike. Those that push each other along fit a shift only loosely."""
-    at_rest, shifted = (np.quantile(after.query(c)[0], 0.5) for c in (before, before + step))
+    at_rest, shifted = (np.median(after.query(c)[0]) for c in (before, before + step))
     return bool(shifted < RIGID * at_rest)
 
 
