@@ -12,9 +12,11 @@ from .lineage import Lineage as Lineage
 from .pipeline.many import run_many as run_many
 from .pipeline.one import link as link
 from .pipeline.one import run as run
+from .results.loading import correct as correct
 from .results.loading import load as load
 from .results.result import Result as Result
 from .review.page import write_report as write_report
+from .review.server import serve_review as serve_review
 from .simulation.movie import simulate as simulate
 from .train.fit import train_model as train_model
 

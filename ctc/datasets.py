@@ -23,10 +23,25 @@ BORDERS = {
     "Fluo-C3DL-MDA231": 25,
     "Fluo-N3DH-CE": 50,
     "Fluo-N3DH-CHO": 50,
+    "Fluo-C2DL-Huh7": 50,
+    "Fluo-N2DH-SIM+": 0,
 }
 
+# The paper's resize factors and patch sizes, where they are not 1 and 256.
+PAPER_RESIZE = {
+    "BF-C2DL-HSC": 0.75,
+    "BF-C2DL-MuSC": 0.75,
+    "Fluo-C2DL-MSC": 0.35,
+    "PhC-C2DL-PSC": 3,
+    "Fluo-C3DH-H157": 0.35,
+    "Fluo-C3DL-MDA231": 2,
+    "Fluo-N3DH-CE": 0.5,
+    "Fluo-N3DH-CHO": 0.6,
+}
+NOT_IN_THE_PAPER = ("Fluo-C2DL-Huh7", "Fluo-N2DH-SIM+")
+PAPER_PATCH = {"BF-C2DL-HSC": 512, "BF-C2DL-MuSC": 512}
 
-# µm a pixel and minutes a frame. Those of Fluo-C2DL-MSC differ between its sequences.
+# µm a pixel and minutes a frame. What differs between a dataset's sequences is left out.
 _CALIBRATIONS = {
     "BF-C2DL-HSC": (0.645, 5),
     "BF-C2DL-MuSC": (0.645, 5),
@@ -35,6 +50,11 @@ _CALIBRATIONS = {
     "Fluo-N2DL-HeLa": (0.645, 30),
     "PhC-C2DH-U373": (0.65, 15),
     "PhC-C2DL-PSC": (1.6, 10),
+    "Fluo-N2DH-SIM+": (0.125, 29),
+    "Fluo-C3DH-H157": (0.126, None),
+    "Fluo-C3DL-MDA231": (1.242, 80),
+    "Fluo-N3DH-CE": (0.09, None),
+    "Fluo-N3DH-CHO": (0.202, 9.5),
 }
 
 

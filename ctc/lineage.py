@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctc.wording import counted
+
 
 class Track(NamedTuple):
     """One line of a track table. The label is in every frame from `begin` to `end`."""
@@ -64,6 +66,12 @@ class Lineage:
             else:  # the same cell, after a gap
                 found[label] = found[parent]
         return found
+
+    @property
+    def summary(self) -> str:
+        cells = counted(len({each.cell for each in self.ancestry.values()}), "cell")
+        tracks, divisions = counted(len(self), "track"), counted(len(self.divisions), "division")
+        return f"{cells} ({tracks}) and {divisions}"
 
     def table(self) -> np.ndarray:
         """One row `label, begin, end, parent` per track."""

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 from pydantic_core import ErrorDetails
@@ -16,6 +16,8 @@ from ctc.shipped import MODELS, WEIGHTS
 GENERAL = "general"
 GENERAL_WEIGHTS = WEIGHTS / "general.safetensors"
 MIN_RESIZE, MAX_RESIZE = 0.05, 8
+
+Repair = Literal["select", "remove", "rejoin", "fill", "split"]
 
 
 class _Settings(BaseModel):
@@ -48,12 +50,7 @@ class TrackSettings(_Settings):
     spacing: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None  # z, y, x
     max_gap: int = Field(default=3, ge=0, le=50)
     drift: bool = True
-    repairs: tuple[Literal["remove", "rejoin", "fill", "split"], ...] = (
-        "remove",
-        "rejoin",
-        "fill",
-        "split",
-    )
+    repairs: tuple[Repair, ...] = get_args(Repair)
 
 
 class TrainSettings(_Settings):

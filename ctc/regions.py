@@ -1,7 +1,7 @@
 """A mask as runs of pixels: small to keep, quick to compare, and the same in 2D and 3D."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,6 +101,40 @@ class Regions:
         new_number = np.cumsum(kept) - 1
         owner = new_number[self.owner[runs]]
         return Regions(self.shape, self.labels[kept], owner, self.start[runs], self.stop[runs])
+
+    def none(self) -> "Regions":
+        return self.select(np.zeros(len(self), bool))
+
+    def labelled(self, labels: np.ndarray) -> "Regions":
+        return replace(self, labels=labels)
+
+    def unions(self, members: np.ndarray) -> "Regions":
+        """A region for each row of `members`, labelled from 0. They may overlap."""
+        by_owner = np.argsort(self.owner, kind="stable")
+        bounds = np.searchsorted(self.owner[by_owner], np.arange(len(self) + 1))
+        member, runs = ranges(bounds[members.ravel()], bounds[members.ravel() + 1])
+        runs, owner = by_owner[runs], member // members.shape[1]
+        return Regions(
+            self.shape, np.arange(len(members)), owner, self.start[runs], self.stop[runs]
+        )
+
+    def in_order(self) -> "Regions":
+        """Regions that do not overlap, with their runs in the order of one mask's."""
+        order = np.argsort(self.start)
+        return Regions(
+            self.shape, self.labels, self.owner[order], self.start[order], self.stop[order]
+        )
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The corners of the smallest box around all of them."""
+        low, high = self.corners.min(axis=0), self.corners.max(axis=0) + 1
+        high[-1] = (self.corners[:, -1] + self.stop - self.start).max()
+        return low, high
+
+    def placed(self, offset: np.ndarray, shape: tuple[int, ...]) -> "Regions":
+        """In a frame of another shape, which holds them whole."""
+        start = np.ravel_multi_index(tuple((self.corners + offset).T), shape)
+        return replace(self, shape=shape, start=start, stop=start + self.stop - self.start)
 
     def moved(self, offsets: np.ndarray) -> "Regions":
         """Each region moved by its own offset, and cut at the frame's edge. They may overlap."""

@@ -1,16 +1,16 @@
 import pytest
 
 from ctc import InputError
-from ctc.datasets import BORDERS
+from ctc.datasets import BORDERS, NOT_IN_THE_PAPER
 from ctc.recipe import Recipe, find_recipe, read_recipe, with_settings, write_recipe
 from ctc.shipped import MODELS, WEIGHTS
 
 
 def test_every_dataset_has_a_recipe_with_weights():
-    for name in [*BORDERS, "general"]:
+    for name in [*BORDERS.keys() - NOT_IN_THE_PAPER, "general"]:
         assert find_recipe(None, name) == find_recipe(name) == MODELS / f"{name}.toml"
         assert read_recipe(find_recipe(name)).weights.is_file()
-    assert find_recipe(None, "my cells").stem == "general"
+    assert {find_recipe(None, name).stem for name in ("my", *NOT_IN_THE_PAPER)} == {"general"}
     assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 32 * 2**20
 
 

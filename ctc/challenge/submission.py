@@ -15,6 +15,7 @@ from ctc.evaluate.validation import validate
 from ctc.paths import absolute
 from ctc.recipe import recipe_text, with_weights
 from ctc.results.folders import find_results
+from ctc.results.loading import is_corrected
 from ctc.results.names import TRACK_TABLE, mask_files
 from ctc.results.record import Record, digest, read_record
 from ctc.rules import refuse
@@ -27,6 +28,7 @@ PACKAGE = Path(__file__).parents[1]
 FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
 # `ctc run` and `ctc link` do without these.
 UNUSED = {"geff", "geff-spec", "matplotlib", "pandas", "roifile", "tomlkit", "zarr"}
+UNUSED |= {"starlette", "uvicorn"}
 
 Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
 
@@ -65,6 +67,11 @@ def _entries(result: Path) -> Iterator[Entry]:
         raise InputError(
             f"{result}: an entry is DATASET/01_RES or 02_RES, for one of the challenge's datasets, "
             f"and may end in {', '.join(SUFFIXES)}"
+        )
+    if is_corrected(result):
+        raise InputError(
+            f"{result}: a person has corrected it, and an entry is what its scripts make; run "
+            "again into another folder"
         )
     record, (number, suffix) = read_record(result), match.groups()
     source = number if record and record.command == "run" else f"{number}_ERR_SEG"

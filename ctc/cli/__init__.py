@@ -42,6 +42,8 @@ for command in (
     tracking.run,
     tracking.link,
     results.report,
+    results.review,
+    results.correct,
     results.export,
     training.train,
     scoring.evaluate,

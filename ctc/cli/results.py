@@ -1,4 +1,4 @@
-"""`ctc report` and `ctc export`."""
+"""`ctc report`, `ctc review`, `ctc correct` and `ctc export`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,6 +26,32 @@ def report(
     """Write one HTML page with the movie, the lineage trees and what to check."""
     loaded = ctc.load(result, images, **shared)
     print(ctc.write_report(loaded, output, truth=truth, overwrite=overwrite))
+
+
+@options.also_takes(options.READING, options.UNITS)
+def review(
+    result: Folder,
+    images: Images = None,
+    port: Annotated[int, Option(help="On this computer. Default: any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page, as well as printing its address.")] = True,
+    **shared: Any,
+) -> None:
+    """Check and correct a result in the browser."""
+    ctc.serve_review(result, images, port=port, browser=browser, **shared)
+
+
+@options.also_takes(options.READING)
+def correct(
+    result: Folder,
+    edits: Annotated[
+        Path | None, Argument(help="Rows of action,frame,y,x,to_frame,to_y,to_x.")
+    ] = None,
+    images: Images = None,
+    **shared: Any,
+) -> None:
+    """Apply a table of edits to a result, in place."""
+    corrected = ctc.correct(result, edits or (), images=images, **shared)
+    print(f"{corrected.lineage.summary} in {result}")
 
 
 @options.also_takes(options.READING, options.UNITS)

@@ -23,7 +23,7 @@ def demo(
     """Simulate a movie, track it with the shipped weights, then score and report it."""
     result, scores, page = ctc.demo(output, device=device)
     print("  ".join(f"{name} {scores[name]:.3f}" for name in ("SEG", "DET", "TRA", "OP_CTB")))
-    _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
+    _summarise(result.folder, result.lineage.summary, result.reused)
     _print_verdict(result.verdict)
     print(page)
 
@@ -55,7 +55,7 @@ def run(
         if outcome.error:
             report_failure(outcome.error, outcome.traceback)
         else:
-            _summarise(outcome.folder, outcome.tracks, outcome.divisions, outcome.reused)
+            _summarise(outcome.folder, outcome.summary, outcome.reused)
             _print_verdict(outcome.verdict)
     if len(outcomes) > 1:
         _summarise_plate(outcomes)
@@ -75,13 +75,13 @@ def link(
 ) -> None:
     """Track masks from any segmenter, in 2D or 3D."""
     result = ctc.link(**context.params)
-    _summarise(result.folder, len(result.lineage), len(result.lineage.divisions), result.reused)
+    _summarise(result.folder, result.lineage.summary, result.reused)
     _print_verdict(result.verdict)
 
 
-def _summarise(folder: Path | None, tracks: int, divisions: int, reused: bool) -> None:
+def _summarise(folder: Path | None, counts: str, reused: bool) -> None:
     remark = " (already finished)" if reused else ""
-    print(f"{tracks} tracks and {divisions} divisions in {folder}{remark}")
+    print(f"{counts} in {folder}{remark}")
 
 
 def _print_verdict(verdict: Verdict | None) -> None:

@@ -18,6 +18,7 @@ class Mistake(NamedTuple):
     cost: float
     from_frame: int | None = None  # where an edge comes from
     from_label: int | None = None
+    from_position: tuple[float, ...] | None = None
 
 
 def list_mistakes(
@@ -35,7 +36,9 @@ def list_mistakes(
             if marks.origins is not None:
                 origin = marks.origins[i]
                 row = row._replace(
-                    from_frame=int(nodes.frame[origin]), from_label=int(nodes.label[origin])
+                    from_frame=int(nodes.frame[origin]),
+                    from_label=int(nodes.label[origin]),
+                    from_position=tuple(centres[origin].round(1).tolist()),
                 )
             rows.append(row)
     return sorted(rows, key=lambda row: row.frame)

@@ -1,7 +1,7 @@
 """A folder, a stack or an array as a sequence that reads each frame when it is asked for."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,9 @@ class Movie:
     files: tuple[Path, ...] = ()
     digits: int = 0  # the width of the frame numbers, which results keep
     calibration: Calibration = field(default_factory=Calibration)
+    # By name, where there are names or several.
+    channels: Mapping[str, Callable[[int], np.ndarray]] = field(default_factory=dict)
+    position: str | None = None  # of several in `path`
 
     def __len__(self) -> int:
         return self.count
@@ -48,7 +51,7 @@ class Movie:
 
     @property
     def extent(self) -> str:
-        return f"{self.count} frames of {size_text(self.shape)}"
+        return f"{self.count} frame{'s' * (self.count != 1)} of {size_text(self.shape)}"
 
     def check_matches(self, other: "Movie") -> None:
         if self.extent != other.extent:

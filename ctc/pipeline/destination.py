@@ -1,16 +1,19 @@
 """Where a movie's result goes, and whether it is already there."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from ctc.errors import InputError
 from ctc.frames.movie import Movie, open_masks
 from ctc.frames.spool import Spool
 from ctc.paths import absolute
-from ctc.results.loading import load
-from ctc.results.names import default_output, result_files
+from ctc.progress import log
+from ctc.results.loading import is_corrected, load
+from ctc.results.names import EDITS, default_output, result_files
+from ctc.results.reading import read_result
 from ctc.results.record import Record, read_record
 from ctc.results.result import Result
 from ctc.results.writing import claim_result, painted, write_result
@@ -52,7 +55,7 @@ class Destination:
                 "replace it with --overwrite"
             )
         try:
-            result = load(folder, self.images)
+            result = read_result(absolute(folder), self.images)
         except InputError as error:
             raise InputError(f"{error}\nreplace that earlier result with --overwrite") from error
         return replace(result, images=self.images, reused=True)
@@ -63,6 +66,27 @@ class Destination:
         if folder is None:
             in_memory = open_masks([*painted(masks, tracking)])
             return Result(None, tracking, lambda: in_memory, *facts)
+        _set_aside_edits_of_another_movie(folder, record)
         write_result(folder, masks, tracking, self.source.digits, record)
         from_folder = partial(open_masks, absolute(folder))
         return Result(folder, tracking, from_folder, *facts)
+
+    def with_edits(self, result: Result) -> Result:
+        """Applies those that were made to the folder's earlier result. It is no longer claimed."""
+        if not (result.folder and is_corrected(result.folder)):
+            return result
+        corrected = load(result.folder, self.images)
+        return replace(result, tracking=corrected.tracking, open_masks=corrected.open_masks)
+
+
+def _set_aside_edits_of_another_movie(folder: Path, record: Record) -> None:
+    earlier = None
+    with suppress(InputError):  # a damaged record is no reason to refuse `--overwrite`
+        earlier = read_record(folder) if (folder / EDITS).is_file() else None
+    digests = {each and each.images_digest for each in (earlier, record)}
+    if len(digests) == 2 and None not in digests:
+        names = (folder / f"ctc_edits_earlier_{n}.csv" for n in count(1))
+        kept = (folder / EDITS).rename(next(path for path in names if not path.exists()))
+        log.warning(
+            f"{kept}: these edits were of another movie; `ctc correct` can still apply them"
+        )

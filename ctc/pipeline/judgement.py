@@ -38,17 +38,17 @@ NO_CELLS = Verdict(
     "poor",
     ("No cell was found.",),
     "check that this is the cells' --channel, and give their width in pixels with --cell-size. "
-    "If there are still none, outline a few frames and run `ctc train`.",
+    "If there are still none, outline a few frames in `ctc review`, and run `ctc train`.",
 )
 BLANK_MASKS = Verdict("poor", ("Every mask is blank.",), "check that these are the right files.")
-IF_GOOD = "look through the doubtful links in `ctc report`."
+IF_GOOD = "look through the doubtful links in `ctc review`."
 IF_BAD_OUTLINES = (
-    "look at the outlines in `ctc report`. If they are of clumps or of parts of cells, give the "
-    "cells' width in pixels with --cell-size. If that does not mend them, outline a few frames "
-    "and run `ctc train`."
+    "look at the outlines in `ctc review`. If they are of clumps or of parts of cells, give the "
+    "cells' width in pixels with --cell-size. If that does not mend them, correct a few frames "
+    "there, mark them as checked, and run `ctc train` on the result."
 )
 IF_BAD_LINEAGE = (
-    "follow a few cells in `ctc report`. If outlines come and go, they need a better model. If "
+    "follow a few cells in `ctc review`. If outlines come and go, they need a better model. If "
     "cells are swapped, give their usual move in pixels with --step, or film more often."
 )
 

@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     error: str | None = None
     traceback: str | None = None  # of an error that may be a bug
     verdict: Verdict | None = None
+    summary: str = ""  # the counts, in words
 
 
 def run_many(
@@ -90,7 +91,14 @@ def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
     except Exception as error:  # whatever it is, the other sequences still run
         return _failure(source, folder, error)
     counts = len(result.lineage), len(result.lineage.divisions)
-    return Outcome(source, folder, *counts, result.reused, verdict=result.verdict)
+    return Outcome(
+        source,
+        folder,
+        *counts,
+        result.reused,
+        verdict=result.verdict,
+        summary=result.lineage.summary,
+    )
 
 
 def _failure(source: Path, folder: Path, error: BaseException) -> Outcome:

@@ -42,13 +42,13 @@ def run(
     record = plan_record("run", movie, movie, choices)
     destination = Destination(output, movie, movie)
     with destination.claim(), stages.mask_spool() as spool:
-        if not overwrite and (finished := destination.finished_result(record)):
-            return finished
-        segmenter = stages.fitted_segmenter(movie, record, device)
-        cells = stages.segmented_cells(segmenter, movie, record.border)
-        tracking = stages.track_cells(cells, spool, record)
-        stages.judge_result(tracking, movie, record, segmenter)
-        return destination.store(spool, tracking, record)
+        if overwrite or not (result := destination.finished_result(record)):
+            segmenter = stages.fitted_segmenter(movie, record, device)
+            cells = stages.segmented_cells(segmenter, movie, record)
+            tracking = stages.track_cells(cells, spool, record)
+            stages.judge_result(tracking, movie, record, segmenter)
+            result = destination.store(spool, tracking, record)
+    return destination.with_edits(result)
 
 
 def link(
@@ -79,11 +79,12 @@ def link(
     record = plan_record("link", labels, frames, choices)
     destination = Destination(output, labels, frames)
     with destination.claim(), stages.mask_spool() as spool:
-        if not overwrite and (finished := destination.finished_result(record)):
-            return finished
-        tracking = stages.track_cells(stages.labelled_cells(labels, frames), spool, record)
-        stages.judge_result(tracking, labels, record)
-        return destination.store(spool, tracking, record)
+        if overwrite or not (result := destination.finished_result(record)):
+            cells = stages.labelled_cells(labels, frames, record)
+            tracking = stages.track_cells(cells, spool, record)
+            stages.judge_result(tracking, labels, record)
+            result = destination.store(spool, tracking, record)
+    return destination.with_edits(result)
 
 
 def _anchored(source: Source) -> Source:

@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ctc.atomic import errors_name
+from ctc.candidates import Candidates
 from ctc.datasets import in_field
 from ctc.frames.movie import Movie
 from ctc.frames.spool import Spool
@@ -19,7 +21,7 @@ from ctc.progress import log, progress
 from ctc.regions import Regions
 from ctc.results.record import Record
 from ctc.track.costs import load_costs
-from ctc.track.m2track import observe, track
+from ctc.track.m2track import observe, select, track
 from ctc.track.plausibility import lineage_signs
 from ctc.tracked_cells import Tracking
 
@@ -46,16 +48,38 @@ def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segme
     return segmenter
 
 
-def segmented_cells(segmenter: "Segmenter", movie: Movie, border: int) -> Cells:
-    for cells, frame in progress(segmenter(movie), "segmenting", len(movie)):
-        yield cells.select(in_field(cells, border)), frame
+def segmented_cells(segmenter: "Segmenter", movie: Movie, record: Record) -> Cells:
+    found: Cells
+    if "select" in record.recipe.track.repairs and len(movie) > 1:
+        offered = progress(segmenter.with_candidates(movie), "segmenting", len(movie))
+        found = _selected(offered, movie, record)
+    else:
+        found = progress(segmenter(movie), "segmenting", len(movie))
+    return ((cells.select(in_field(cells, record.border)), frame) for cells, frame in found)
 
 
-def labelled_cells(labels: Movie, images: Movie | None) -> Cells:
-    def read(t: int) -> tuple[Regions, np.ndarray | None]:
-        return Regions.of(labels[t]), images[t] if images else None
+def labelled_cells(labels: Movie, images: Movie | None, record: Record) -> Cells:
+    def read(t: int) -> Regions:
+        return Regions.of(labels[t])
 
-    return progress(stream_map(read, range(len(labels)), labels.pixels), "reading", len(labels))
+    given = progress(stream_map(read, range(len(labels)), labels.pixels), "reading", len(labels))
+    if "select" in record.recipe.track.repairs:
+        return _selected(((cells, Candidates.none(cells)) for cells in given), images, record)
+    return zip(given, _frames_of(images), strict=False)
+
+
+def _selected(
+    offered: Iterable[tuple[Regions, Candidates]], images: Movie | None, record: Record
+) -> Cells:
+    with mask_spool() as spool:
+        chosen = select(offered, spool, record.recipe.track)
+        yield from zip(chosen, _frames_of(images), strict=False)
+
+
+def _frames_of(images: Movie | None) -> Iterator[np.ndarray | None]:
+    if images is None:
+        return repeat(None)
+    return stream_map(images.__getitem__, range(len(images)), images.pixels)
 
 
 def track_cells(cells: Cells, masks: Spool, record: Record) -> Tracking:

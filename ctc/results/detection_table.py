@@ -12,7 +12,7 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.keys import pack_keys, take_or
 from ctc.nodes import Nodes
-from ctc.tracked_cells import Tracking
+from ctc.tracked_cells import EDIT_MARKS, Tracking
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Since version 2: where a link comes from, and where it would come from otherwise.
 PREVIOUS = ["previous_frame", "previous_label"]
 ALTERNATIVE = ["alternative_frame", "alternative_label", "alternative_probability"]
+EDITED = ["link_edit", "mask_edit"]
 ROWS_AT_ONCE = 50_000
 
 
@@ -40,7 +41,7 @@ def alternative_columns(tracking: Tracking) -> dict[str, np.ndarray]:
 def write_detections(path: Path, tracking: Tracking) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS + ALTERNATIVE)
+        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS + ALTERNATIVE + EDITED)
         writer.writerows(_rows(tracking))
 
 
@@ -64,6 +65,7 @@ def _rows(tracking: Tracking) -> Iterator[tuple]:
             *(_decimals(origin[part], 0) for origin in origins),
             *(_decimals(column[rows], 0) for column in alternative),
             _decimals(probability[rows], 6),
+            *([EDIT_MARKS[mark] for mark in getattr(tracking, n)[rows].tolist()] for n in EDITED),
             strict=True,
         )
 
@@ -79,9 +81,17 @@ def read_detections(path: Path, ndim: int) -> "pd.DataFrame":
 
     needed = _facts(ndim)
     try:
-        table = pd.read_csv(path, encoding="utf-8-sig", index_col=False, skipinitialspace=True)
-        later = [names for names in (PREVIOUS, ALTERNATIVE) if {*names} <= {*table.columns}]
+        table = pd.read_csv(
+            path,
+            encoding="utf-8-sig",
+            index_col=False,
+            skipinitialspace=True,
+            dtype=dict.fromkeys(EDITED, object),
+        )
+        later = [names for names in (PREVIOUS, ALTERNATIVE, EDITED) if {*names} <= {*table.columns}]
         names = [*chain(needed, *later)]
+        for name in {*EDITED} & {*names}:
+            table[name] = table[name].map({mark: code for code, mark in enumerate(EDIT_MARKS)})
         return table[names].astype(float).dropna(subset=["frame", "label"])
     except (KeyError, ValueError) as error:
         raise InputError(

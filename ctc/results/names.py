@@ -10,6 +10,9 @@ TRACK_TABLE = "res_track.txt"
 RECORD = "ctc_record.json"
 DETECTIONS = "ctc_detections.csv"
 REPORT = "ctc_report.html"
+ORIGINAL = "ctc_uncorrected.npz"
+# A person's work, which outlives the result that it was done on.
+EDITS, CHECKED_PREFIX = "ctc_edits.csv", "ctc_checked_"
 
 # Linking `01_ERR_SEG` gives `01_ERR_SEG_RES`, and generalizability entries add, say, `-allGT`.
 RESULT_SUFFIX = re.compile(r"(_ERR_SEG)?_RES(-[A-Za-z+]+)?$")
@@ -27,7 +30,7 @@ def mask_files(folder: Path) -> list[Path]:
 
 def result_files(folder: Path) -> list[Path]:
     """The files of a result, the track table first. Any other file is not ours to delete."""
-    tables = [folder / name for name in (TRACK_TABLE, RECORD, DETECTIONS, REPORT)]
+    tables = [folder / name for name in (TRACK_TABLE, RECORD, DETECTIONS, REPORT, ORIGINAL)]
     return [path for path in tables + mask_files(folder) if path.is_file()]
 
 

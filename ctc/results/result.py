@@ -45,10 +45,25 @@ class Result:
     def table(self) -> "pd.DataFrame":
         """One row per cell and frame."""
         from ctc.results.cell_table import cell_table  # pandas is slow to import
+        from ctc.results.measurements import measurements
 
-        return cell_table(
-            self.tracking, self.open_masks(), self.images, self.calibration, self.border
-        )
+        masks, spacing = self.open_masks(), self.calibration.spacing
+        return cell_table(self, measurements(masks, self.images, spacing))
+
+    @cached_property
+    def track_table(self) -> "pd.DataFrame":
+        """The columns of `table` that need no images, which is much quicker."""
+        from ctc.results.cell_table import cell_table
+        from ctc.results.measurements import sizes
+
+        return cell_table(self, sizes(self.open_masks()))
+
+    @cached_property
+    def cells(self) -> "pd.DataFrame":
+        """One row per cell."""
+        from ctc.results.lives import life_table
+
+        return life_table(self, self.track_table)
 
     @property
     def scale(self) -> tuple[float, ...]:

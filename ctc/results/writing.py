@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import tifffile
@@ -15,6 +16,7 @@ from ctc.frames.spool import Spool
 from ctc.lineage import Lineage
 from ctc.parallel import stream_map
 from ctc.progress import log, progress
+from ctc.regions import Regions
 from ctc.results.detection_table import write_detections
 from ctc.results.names import DETECTIONS, TRACK_TABLE, mask_name, result_files
 from ctc.results.record import Record, write_record
@@ -40,34 +42,44 @@ def claim_result(output: Path, inputs: Iterable[Path]) -> Iterator[None]:
         yield
 
 
-def painted(masks: Spool, tracking: Tracking) -> Iterator[np.ndarray]:
+class Masks(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, frame: int, /) -> Regions: ...
+
+
+def painted(masks: Masks, tracking: Tracking) -> Iterator[np.ndarray]:
     """Each frame's mask, labelled by track."""
-    kind = np.uint16 if len(tracking.lineage) <= MAX_16_BIT_LABEL else np.uint32
-    for regions, labels in zip(masks, tracking.labels_by_frame(len(masks)), strict=True):
-        yield regions.paint(labels.astype(kind))
+    kind = np.uint16 if tracking.label.max(initial=0) <= MAX_16_BIT_LABEL else np.uint32
+    for frame, labels in enumerate(tracking.labels_by_frame(len(masks))):
+        yield masks[frame].paint(labels.astype(kind))
 
 
 def write_result(
     output: Path, masks: Spool, tracking: Tracking, digits: int, record: Record
 ) -> None:
-    """`output` has been claimed. The masks' numbers are at least `digits` wide."""
+    """`output` has been claimed."""
     if len(tracking.lineage) > MAX_16_BIT_LABEL:
         log.warning(
             f"{output}: {len(tracking.lineage):,} tracks need 32-bit masks, which the challenge "
             "does not take"
         )
-    digits = max(3, digits, len(str(len(masks) - 1)))
     with new_result(output) as folder:
-
-        def write(numbered: tuple[int, np.ndarray]) -> None:
-            frame, mask = numbered
-            write_image(folder / mask_name(frame, digits), mask)
-
-        written = stream_map(write, enumerate(painted(masks, tracking)), math.prod(masks[0].shape))
-        list(progress(written, "writing", len(masks)))
-        write_tracks(folder / TRACK_TABLE, tracking.lineage)
-        write_detections(folder / DETECTIONS, tracking)
+        write_cells(folder, masks, tracking, digits)
         write_record(folder, record)
+
+
+def write_cells(folder: Path, masks: Masks, tracking: Tracking, digits: int) -> None:
+    """The masks' numbers are at least `digits` wide."""
+    digits = max(3, digits, len(str(len(masks) - 1)))
+
+    def write(numbered: tuple[int, np.ndarray]) -> None:
+        frame, mask = numbered
+        write_image(folder / mask_name(frame, digits), mask)
+
+    written = stream_map(write, enumerate(painted(masks, tracking)), math.prod(masks[0].shape))
+    list(progress(written, "writing", len(masks)))
+    write_tracks(folder / TRACK_TABLE, tracking.lineage)
+    write_detections(folder / DETECTIONS, tracking)
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

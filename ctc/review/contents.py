@@ -1,6 +1,6 @@
 """Everything that the page shows but the pictures. Its scripts only draw this."""
 
-from collections import defaultdict
+import math
 
 import numpy as np
 import pandas as pd
@@ -9,43 +9,72 @@ from ctc.evaluate.measures import HEADLINE
 from ctc.evaluate.scoring import Scores
 from ctc.regions import diameter
 from ctc.results.cell_table import predecessors
+from ctc.results.cycles import median_cycle
+from ctc.results.lives import life_table
 from ctc.results.result import Result
+from ctc.results.tree_places import tree_places
+from ctc.review.pictures import mask_step
+from ctc.review.queue import queue
+from ctc.wording import counted
 
-DOUBTFUL = 0.99
 BARS = 24
 # Columns of the table with their units, the preferred first.
 SIZE_UNITS = {"area_um2": "µm²", "volume_um3": "µm³", "area": "px", "volume": "voxels"}
 SPEED_UNITS = {"speed_um_per_min": "µm/min", "speed": "px/frame"}
+NO_ROWS = np.zeros(0, int)
 
 
-def contents(result: Result, scores: Scores | None) -> dict[str, object]:
-    table, masks, calibration = result.table, result.open_masks(), result.calibration
-    previous, cells = predecessors(table, result.lineage), _cells(table)
-    minutes = calibration.minutes(len(masks))
+def contents(result: Result, table: pd.DataFrame, ended: np.ndarray = NO_ROWS) -> dict[str, object]:
+    """`table` is the result's `track_table`, and `ended` its rows that are confirmed as ends."""
+    masks, calibration, lives = result.open_masks(), result.calibration, life_table(result, table)
+    minutes, cell_size = calibration.minutes(len(masks)), typical_size(table)
     size, size_unit = _best_column(table, SIZE_UNITS)
     speed, speed_unit = _best_column(table, SPEED_UNITS)
     shown = table[["frame", "label", "cell", "repaired"]].assign(
-        x=table.x.round(1), y=table.y.round(1), size=size.round(1), previous=previous
+        **{axis: table[axis].round(1) for axis in "zyx" if axis in table},
+        size=size.round(1),
+        previous=predecessors(table, result.lineage),
+        confidence=table.confidence.fillna(-1).round(4),
     )
-    shown["confidence"] = table.confidence.fillna(-1).round(3)
+    cells = lives[["cell", "parent", "lineage", "generation", "fate"]].assign(
+        begin=lives.first_frame, end=lives.last_frame, place=tree_places(lives)
+    )
+    items = queue(result, table, lives, cell_size, ended)
+    divisions = counted(len(result.lineage.divisions), "division")
     return {
         "frames": len(masks),
         "shape": masks.shape[-2:],
-        "summary": f"{masks.extent}; {calibration}; {len(cells):,} cells, "
-        f"{len(result.lineage.divisions):,} divisions",
-        "cellSize": _cell_size(table),
+        "slices": math.prod(masks.shape[:-2]) if len(masks.shape) > 2 else 0,
+        "step": mask_step(masks.shape),
+        "summary": f"{masks.extent}; {calibration}; {counted(len(cells), 'cell')}, {divisions}",
+        "cellSize": cell_size,
         "pixelSize": calibration.pixel_size,
         "minutes": None if minutes is None else minutes.tolist(),
         "sizeUnit": size_unit,
-        "rows": shown.to_dict("list"),
-        "cells": cells.assign(place=tree_places(cells)).reset_index().to_dict("list"),
+        "rows": _lists(shown),
+        "cells": _lists(cells),
         "counts": np.bincount(table.frame, minlength=len(masks)).tolist(),
-        "cycles": _cycle_histogram(cells, minutes),
+        "cycles": _cycles(lives, minutes, len(masks)),
         "speeds": _histogram(speed.dropna().to_numpy(), speed_unit),
-        **_to_check(table, previous),
-        "scores": scores and {name: scores[name] for name in (*HEADLINE, "BIO", "CT", "BC(1)")},
-        "errors": scores and _errors(scores),
+        "queue": items.round(3).to_dict("records"),
     }
+
+
+def scored(scores: Scores) -> dict[str, object]:
+    worst = sorted(scores.errors, key=lambda error: -error.cost)
+    return {
+        "scores": {name: scores[name] for name in (*HEADLINE, "BIO", "CT", "BC(1)")},
+        "errors": None if scores["DET"] is None else [each._asdict() for each in worst],
+    }
+
+
+def typical_size(table: pd.DataFrame) -> float:
+    sizes = table.filter(["area", "volume"]).to_numpy()
+    return float(diameter(np.median(sizes), 2 if "area" in table else 3)) if len(table) else 20
+
+
+def _lists(table: pd.DataFrame) -> dict[str, list]:
+    return {name: column.tolist() for name, column in table.items()}
 
 
 def _best_column(table: pd.DataFrame, units: dict[str, str]) -> tuple[pd.Series, str]:
@@ -53,71 +82,29 @@ def _best_column(table: pd.DataFrame, units: dict[str, str]) -> tuple[pd.Series,
     return table[name], units[name]
 
 
-def _cell_size(table: pd.DataFrame) -> float:
-    sizes = table.filter(["area", "volume"]).to_numpy()
-    return float(diameter(np.median(sizes), 2 if "area" in table else 3)) if len(table) else 1
-
-
-def _cells(table: pd.DataFrame) -> pd.DataFrame:
-    facts = {name: (name, "first") for name in ("parent", "lineage", "generation")}
-    return table.groupby("cell").agg(begin=("frame", "min"), end=("frame", "max"), **facts)
-
-
-def _cycle_histogram(cells: pd.DataFrame, minutes: np.ndarray | None) -> dict[str, object] | None:
-    """A cycle lasts from a cell's birth by division to her daughters'."""
-    daughters = cells[cells.parent > 0]
-    divided = daughters.groupby("parent").begin.min()
-    complete = divided.index.intersection(daughters.index)
-    first, last = daughters.begin[complete].to_numpy(), divided[complete].to_numpy()
-    if minutes is None or not len(complete):
-        return _histogram(last - first, "frames", grain=1)
-    hours = minutes / 60
-    return _histogram(hours[last] - hours[first], "h", grain=float(np.median(np.diff(hours))))
-
-
-def tree_places(cells: pd.DataFrame) -> pd.Series:
-    """Each leaf gets a line, and a mother the middle of her daughters'. Large trees come first."""
-    daughters = defaultdict(list)
-    rank = cells.assign(
-        members=cells.groupby("lineage").lineage.transform("size"), length=cells.end - cells.begin
-    ).sort_values(["members", "length"], ascending=False, kind="stable")
-    for cell, parent in zip(rank.index, rank.parent, strict=True):
-        daughters[parent].append(cell)
-    places, line = {}, 0.0
-    for founder in daughters[0]:
-        order, stack = [], [founder]
-        while stack:
-            order.append(cell := stack.pop())
-            stack += reversed(daughters[cell])
-        for leaf in (cell for cell in order if not daughters[cell]):
-            places[leaf], line = line, line + 1
-        for mother in (cell for cell in reversed(order) if daughters[cell]):
-            places[mother] = (places[daughters[mother][0]] + places[daughters[mother][-1]]) / 2
-        line += 1 if len(order) > 1 else 0.4
-    return pd.Series(places, dtype=float)
+def _cycles(lives: pd.DataFrame, minutes: np.ndarray | None, frames: int) -> dict | None:
+    if lives.cycle_frames.isna().all():
+        return None
+    if minutes is None:
+        times, lengths, unit = np.arange(frames), lives.cycle_frames, "frames"
+    else:
+        times, lengths, unit = minutes / 60, lives.cycle_min / 60, "h"
+    bars = _histogram(lengths.dropna().to_numpy(), unit, grain=float(np.median(np.diff(times))))
+    estimate = median_cycle(lives, times)._asdict()
+    return (bars or {}) | {name: None if math.isnan(v) else v for name, v in estimate.items()}
 
 
 def _histogram(values: np.ndarray, unit: str, grain: float = 0) -> dict[str, object] | None:
-    """Bars are whole `grain`s wide, and the last one also holds the few values beyond it."""
+    """Bars are whole `grain`s wide. The few values beyond the last are counted apart."""
     if not len(values):
         return None
-    top = float(np.quantile(values, 0.995)) or 1
+    top = float(np.quantile(values, 0.995, method="higher")) or 1
     width = float(np.ceil(top / grain / (BARS - 1)) * grain) if grain else top / (BARS - 1)
-    bars = np.minimum(values / width + 1e-6, BARS - 1).astype(int)
-    counts = np.bincount(bars).tolist()
-    return {"counts": counts, "width": width, "unit": unit, "median": float(np.median(values))}
-
-
-def _to_check(table: pd.DataFrame, previous: np.ndarray) -> dict[str, list[int]]:
-    """Rows of the table, least confident first. A division is its more doubtful daughter."""
-    ranked = table.assign(born=table.cell.to_numpy()[previous] != table.cell)[previous >= 0]
-    ranked = ranked.sort_values("confidence", kind="stable")
+    bars = (values / width + 1e-6).astype(int)
     return {
-        "links": ranked[~ranked.born & (ranked.confidence < DOUBTFUL)].index.tolist(),
-        "divisions": ranked[ranked.born].drop_duplicates("parent").index.tolist(),
+        "counts": np.bincount(bars[bars < BARS]).tolist(),
+        "beyond": int((bars >= BARS).sum()),
+        "width": width,
+        "unit": unit,
+        "median": float(np.median(values)),
     }
-
-
-def _errors(scores: Scores) -> list[list]:
-    worst = sorted(scores.errors, key=lambda error: -error.cost)
-    return [[each.kind, each.frame, each.label, *each.position[-2:], each.cost] for each in worst]

@@ -1,6 +1,5 @@
 """Puts the page together."""
 
-import base64
 import gzip
 import html
 import json
@@ -17,12 +16,12 @@ from ctc.results.folders import truth_beside
 from ctc.results.loading import load
 from ctc.results.names import REPORT
 from ctc.results.result import Result
-from ctc.review.contents import contents
-from ctc.review.pictures import mask_step, pictures
+from ctc.review.contents import contents, scored
+from ctc.review.pictures import as_text, pictures
 from ctc.verdict import Verdict
 
 MAX_DETECTIONS = 2_000_000
-SCRIPTS = ("movie.js", "trees.js", "charts.js", "lists.js", "main.js")
+SCRIPTS = ("basics", "planes", "movie", "trees", "charts", "lists", "editing", "keys", "main")
 
 
 def write_report(
@@ -34,8 +33,7 @@ def write_report(
 ) -> Path:
     """Writes the page, by default into the result's folder. `X/01_RES` finds `X/01_GT`."""
     result = result if isinstance(result, Result) else load(result)
-    if len(result.tracking.frame) > MAX_DETECTIONS:
-        raise InputError(f"a report shows at most {MAX_DETECTIONS:,} detections; export a table")
+    check_fits_a_page(result)
     folder = result.folder
     if folder is None and (truth or not output):
         raise InputError("a result that is only in memory needs an output file, and has no scores")
@@ -45,18 +43,30 @@ def write_report(
     with new_file(path, overwrite or output is None) as page:
         truth = truth or (folder and truth_beside(folder))
         scores = score(folder, truth, errors=True) if folder and truth else None
-        facts = contents(result, scores) | {"step": mask_step(result.open_masks().shape)}
-        title = "/".join(folder.absolute().parts[-2:]) if folder else "Cells"
-        parts = {
-            "title": html.escape(printable(title)),
-            "verdict": _verdict_html(result.verdict) if result.verdict else "",
-            "style": _asset("page.css"),
-            "script": "\n".join(map(_asset, SCRIPTS)),
-            "facts": _text(gzip.compress(json.dumps(facts, allow_nan=False).encode(), 6, mtime=0)),
-            "frames": "\n".join(" ".join(map(_text, frame)) for frame in pictures(result)),
-        }
-        page.write_text(Template(_asset("page.html")).substitute(parts), encoding="utf-8")
+        facts = contents(result, result.track_table) | (scored(scores) if scores else {})
+        packed = gzip.compress(json.dumps(facts, allow_nan=False).encode(), 6, mtime=0)
+        text = page_text(result, facts=as_text(packed), frames="\n".join(pictures(result)))
+        page.write_text(text, encoding="utf-8")
     return path
+
+
+def page_text(result: Result, facts: str = "", frames: str = "") -> str:
+    """Without facts, the page asks its server for them, and can edit."""
+    title = "/".join(result.folder.absolute().parts[-2:]) if result.folder else "Cells"
+    return Template(asset("page.html")).substitute(
+        title=html.escape(printable(title)),
+        verdict=_verdict_html(result.verdict) if result.verdict else "",
+        connections="'none'" if facts else "'self'",
+        style=asset("page.css"),
+        script="\n".join(asset(f"{name}.js") for name in SCRIPTS),
+        facts=facts,
+        frames=frames,
+    )
+
+
+def check_fits_a_page(result: Result) -> None:
+    if len(result.tracking.frame) > MAX_DETECTIONS:
+        raise InputError(f"a page shows at most {MAX_DETECTIONS:,} detections; export a table")
 
 
 def _verdict_html(verdict: Verdict) -> str:
@@ -65,9 +75,5 @@ def _verdict_html(verdict: Verdict) -> str:
     return f'<p id="verdict" class="{verdict.level}"><b>{verdict.level}</b> {words}</p>'
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("ctc.review") / "assets" / name).read_text(encoding="utf-8")
-
-
-def _text(data: bytes) -> str:
-    return base64.b64encode(data).decode()

@@ -1,13 +1,14 @@
-"""Each frame as a JPEG, and its mask as runs of pixels. A volume is seen from above."""
+"""A plane as the page takes it: a JPEG, and its mask as runs of pixels."""
 
+import base64
 import gzip
 import io
 import math
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
 
+from ctc.export.camera import Camera, plane_of
 from ctc.frames.movie import Movie
 from ctc.parallel import stream_map
 from ctc.progress import progress
@@ -15,61 +16,63 @@ from ctc.regions import Regions
 from ctc.results.result import Result
 
 LONGEST_SIDE = 2048
-PICTURE_BYTES = 24_000_000  # of all the JPEGs: a long movie gets coarser ones
-SAMPLED_FRAMES = 5
+PICTURE_BYTES = 24_000_000  # of all the JPEGs of a report: a long movie gets coarser ones
+MAX_SLICES = 5000  # in all frames; a report of more shows its volumes only from above
 
 
 def mask_step(shape: tuple[int, ...]) -> int:
     return math.ceil(max(shape[-2:]) / LONGEST_SIDE)
 
 
-def pictures(result: Result) -> Iterator[tuple[bytes, bytes]]:
-    masks = result.open_masks()
-    step, camera = mask_step(masks.shape), result.images and _Camera(result.images)
-
-    def encode(t: int) -> tuple[bytes, bytes]:
-        cells = Regions.of(_from_above(masks[t])[step // 2 :: step, step // 2 :: step])
-        runs = [
-            np.diff(cells.start, prepend=0),
-            cells.stop - cells.start,
-            cells.labels[cells.owner],
-        ]
-        outlines = gzip.compress(np.array(runs, "<u4").tobytes(), 6, mtime=0)
-        return camera.jpeg(t) if camera else b"", outlines
-
-    return progress(stream_map(encode, range(len(masks)), masks.pixels), "drawing", len(masks))
+def as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
-def _from_above(frame: np.ndarray) -> np.ndarray:
-    return frame if frame.ndim == 2 else frame.max(axis=0)
+class Photographer:
+    """With a number of `planes`, it takes the best quality at which those fit into a report."""
 
-
-class _Camera:
-    """One contrast for the whole movie, and the best quality that fits."""
-
-    def __init__(self, movie: Movie) -> None:
-        self.movie, step = movie, mask_step(movie.shape)
-        times = np.unique(np.linspace(0, len(movie) - 1, SAMPLED_FRAMES).astype(int)).tolist()
-        sample = np.array([_from_above(movie[t])[::step, ::step] for t in times], np.float32)
-        self.low, middle, high = np.quantile(sample, [0.0005, 0.5, 0.9995]).tolist()
-        self.range = high - self.low or float(np.ptp(sample)) or 1
-        # On a dark background, dim cells would vanish beside bright ones.
-        self.gamma = 0.6 if middle - self.low < 0.15 * self.range else 1
-        self.quality, self.shrink = 88, float(step)
-        while self._bytes(times) > PICTURE_BYTES and max(movie.shape[-2:]) / self.shrink > 64:
+    def __init__(self, images: Movie | None, planes: int = 0) -> None:
+        self.camera = images and Camera(images)
+        self.quality, self.shrink = 88, float(mask_step(images.shape)) if images else 1
+        while self.camera and self._bytes(self.camera) * planes > PICTURE_BYTES:
             if self.quality > 60:
                 self.quality -= 14
-            else:
+            elif max(self.camera.samples[0].shape) / self.shrink > 64:
                 self.shrink *= 1.3
+            else:
+                break
 
-    def _bytes(self, times: list[int]) -> float:
-        return float(np.mean([len(self.jpeg(t)) for t in times])) * len(self.movie)
+    def line(self, frame: np.ndarray | None, ranks: np.ndarray, z: int | None) -> str:
+        """`ranks` is a mask in which the frame's first row of the table is 1."""
+        step, jpeg = mask_step(ranks.shape), b""
+        if self.camera and frame is not None:
+            jpeg = self._jpeg(self.camera, plane_of(frame, z))
+        cells = Regions.of(plane_of(ranks, z)[step // 2 :: step, step // 2 :: step])
+        runs = np.diff(cells.start, prepend=0), cells.stop - cells.start, cells.labels[cells.owner]
+        outlines = gzip.compress(np.array(runs, "<u4").tobytes(), 6, mtime=0)
+        return f"{as_text(jpeg)} {as_text(outlines)}"
 
-    def jpeg(self, t: int) -> bytes:
-        image = Image.fromarray(_from_above(self.movie[t]).astype(np.float32))
-        size = [max(1, round(side / self.shrink)) for side in image.size]
-        small = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BILINEAR))
-        grey = 255 * np.clip((small - self.low) / self.range, 0, 1) ** self.gamma
-        file = io.BytesIO()
-        Image.fromarray(grey.astype(np.uint8)).save(file, "JPEG", quality=self.quality)
+    def _bytes(self, camera: Camera) -> float:
+        return float(np.mean([len(self._jpeg(camera, plane)) for plane in camera.samples]))
+
+    def _jpeg(self, camera: Camera, plane: np.ndarray) -> bytes:
+        height, width = (max(1, round(side / self.shrink)) for side in plane.shape)
+        camera.picture(plane, (width, height)).save(
+            file := io.BytesIO(), "JPEG", quality=self.quality
+        )
         return file.getvalue()
+
+
+def pictures(result: Result) -> Iterator[str]:
+    """A line for each frame: the view from above, and then any slices, with commas between."""
+    masks, images = result.open_masks(), result.images
+    has_slices = len(masks.shape) == 3 and len(masks) * masks.shape[0] <= MAX_SLICES
+    views = [None, *range(masks.shape[0] * has_slices)]
+    photographer = Photographer(images, len(masks) * len(views))
+
+    def encode(t: int) -> str:
+        cells, frame = Regions.of(masks[t]), images[t] if images else None
+        ranks = cells.paint(np.arange(1, len(cells) + 1, dtype=np.uint32))
+        return ",".join(photographer.line(frame, ranks, z) for z in views)
+
+    return progress(stream_map(encode, range(len(masks)), masks.pixels), "drawing", len(masks))

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ctc.candidates import Candidates
 from ctc.frames.movie import Frames
 from ctc.parallel import stream_map
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
 from ctc.segment.chance import beyond_chance
+from ctc.segment.doubts import candidates_in
 from ctc.segment.ladder import agreed_diameter
 from ctc.segment.normalise import z_score
 from ctc.segment.predict import Predictor, load_network
@@ -38,6 +40,17 @@ class Segmenter:
         def segment(t: int) -> tuple[Regions, np.ndarray]:
             frame = frames[t]
             return self.cells(z_score(frame), self.settings), frame
+
+        return stream_map(segment, range(len(frames)), frames[0].size)
+
+    def with_candidates(self, frames: Frames) -> Iterator[tuple[Regions, Candidates]]:
+        """Each frame's cells, and what else they could be."""
+        settings = self.settings
+
+        def segment(t: int) -> tuple[Regions, Candidates]:
+            logits = self.predictor(z := z_score(frames[t]), settings.resize or 1, settings.views)
+            cells = cells_in(logits, z, settings)
+            return cells, candidates_in(logits, z, cells, settings)
 
         return stream_map(segment, range(len(frames)), frames[0].size)
 

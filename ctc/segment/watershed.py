@@ -1,7 +1,5 @@
 """Joins the two streams: each marker floods its own part of the mask."""
 
-from dataclasses import replace
-
 import numpy as np
 import skimage  # loads its parts when they are first used
 from scipy.special import expit, logit
@@ -13,11 +11,15 @@ SPECK = 40  # the smallest cell, in the network's pixels, unless the recipe says
 MIN_MARKER_SHARE = 0.1  # of the smallest cell's area
 
 
+def smallest_area(settings: SegmentSettings) -> int:
+    if settings.min_area is None:
+        return round(SPECK / (settings.resize or 1) ** 2)
+    return settings.min_area
+
+
 def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings) -> Regions:
     """From logits of shape `([z,] y, x)`. Only blobs with several markers need the watershed."""
-    min_area = settings.min_area
-    if min_area is None:
-        min_area = round(SPECK / (settings.resize or 1) ** 2)
+    min_area = smallest_area(settings)
     foreground = mask > float(logit(settings.mask_threshold))
     blobs = Regions.of_pieces(foreground)
     markers = Regions.of_pieces(foreground & (marker > float(logit(settings.marker_threshold))))
@@ -28,10 +30,10 @@ def split_cells(marker: np.ndarray, mask: np.ndarray, settings: SegmentSettings)
     held = np.bincount(host, minlength=len(blobs))
     parts = [blobs.select(held == 1)]
     shared, seeds = blobs.select(held > 1), markers.select(held[host] > 1)
-    seeds, host = replace(seeds, labels=seeds.labels + len(blobs)), host[held[host] > 1]
+    seeds, host = seeds.labelled(seeds.labels + len(blobs)), host[held[host] > 1]
     for index, label in enumerate(shared.labels):
         blob = shared.select(np.arange(len(shared)) == index)
-        parts.append(_flood(blob, seeds.select(blobs.labels[host] == label), marker, mask))
+        parts.append(flood(blob, seeds.select(blobs.labels[host] == label), marker, mask))
     cells = _joined(parts)
     cells = cells.select(cells.areas >= min_area)
     if settings.min_certainty:
@@ -49,22 +51,15 @@ def _certainty(cells: Regions, mask: np.ndarray) -> np.ndarray:
     return np.bincount(owner, expit(mask.ravel()[position]), len(cells)) / cells.areas
 
 
-def _flood(blob: Regions, seeds: Regions, marker: np.ndarray, mask: np.ndarray) -> Regions:
-    low = blob.corners.min(axis=0)
-    high = blob.corners.max(axis=0) + 1
-    high[-1] = (blob.corners[:, -1] + blob.stop - blob.start).max()
+def flood(blob: Regions, seeds: Regions, marker: np.ndarray, mask: np.ndarray) -> Regions:
+    low, high = blob.bounds()
     box, shape = tuple(map(slice, low, high)), tuple(high - low)
-    inside = _placed(blob, -low, shape).paint(np.ones(1, bool))
+    inside = blob.placed(-low, shape).paint(np.ones(1, bool))
     # The mask stream dips between touching cells; the marker stream falls toward any edge.
     height = -expit(mask[box]) - 0.02 * marker[box]
-    sources = _placed(seeds, -low, shape).paint(seeds.labels.astype(np.int32))
+    sources = seeds.placed(-low, shape).paint(seeds.labels.astype(np.int32))
     basins = skimage.segmentation.watershed(height, sources, mask=inside)
-    return _placed(Regions.of(basins), low, blob.shape)
-
-
-def _placed(regions: Regions, offset: np.ndarray, shape: tuple[int, ...]) -> Regions:
-    start = np.ravel_multi_index(tuple((regions.corners + offset).T), shape)
-    return replace(regions, shape=shape, start=start, stop=start + regions.stop - regions.start)
+    return Regions.of(basins).placed(low, blob.shape)
 
 
 def _joined(parts: list[Regions]) -> Regions:
@@ -72,5 +67,4 @@ def _joined(parts: list[Regions]) -> Regions:
     before = np.cumsum([0, *map(len, parts)])
     owner = np.concatenate([part.owner + n for part, n in zip(parts, before, strict=False)])
     start, stop = (np.concatenate([getattr(p, end) for p in parts]) for end in ("start", "stop"))
-    order, labels = np.argsort(start), np.arange(1, before[-1] + 1)
-    return Regions(parts[0].shape, labels, owner[order], start[order], stop[order])
+    return Regions(parts[0].shape, np.arange(1, before[-1] + 1), owner, start, stop).in_order()

@@ -38,7 +38,7 @@ class Population(ABC):
 
     def add_copies(self, rows: np.ndarray) -> np.ndarray:
         """Gives the new rows."""
-        count = len(self.position)
+        count = len(self.last_seen)
         self.keep(np.append(np.arange(count), rows))
         return count + np.arange(len(rows))
 

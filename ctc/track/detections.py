@@ -76,7 +76,7 @@ def detect(
 ) -> Detections:
     ndim, area = len(regions.shape), regions.areas
     voxel = voxel_size(ndim, spacing)
-    spread = _covariance(regions) * np.outer(voxel, voxel)
+    spread = covariance(regions) * np.outer(voxel, voxel)
     log_radii = np.log(np.linalg.eigvalsh(spread)) / 2  # shortest first
     look = np.zeros((len(regions), len(LOOK)), np.float32)
     look[:, AREA] = np.log(area * voxel.prod())
@@ -93,7 +93,7 @@ def detect(
     return Detections(frames, regions.labels, centre, spread.astype(np.float32), look, to_edges)
 
 
-def _covariance(regions: Regions) -> np.ndarray:
+def covariance(regions: Regions) -> np.ndarray:
     ndim, length = len(regions.shape), regions.stop - regions.start
     offset = regions.middles - regions.centres[regions.owner]
     moments = np.zeros((len(regions), ndim, ndim))

@@ -36,7 +36,7 @@ class Draft:
         self.alternative = with_spares(links.alternative, -1)
         self.alternative_probability = with_spares(links.alternative_probability, np.nan)
         self.kept = with_spares(np.ones(len(cells), bool))
-        self.repaired = np.zeros(len(self.kept), bool)
+        self.repaired = self.label > MAX_LABEL  # chosen among candidates
         self._added: dict[int, list[int]] = defaultdict(list)
         self.spare = len(cells)  # the number that the next inserted detection gets
 
@@ -116,6 +116,8 @@ class Draft:
             centre=self.centre[rows],
             confidence=np.where(previous >= 0, self.confidence[rows], np.nan),
             repaired=self.repaired[rows],
+            link_edit=np.zeros(len(rows), np.int8),
+            mask_edit=np.zeros(len(rows), np.int8),
             alternative=alternative,
             alternative_probability=np.where(
                 was_erased, np.nan, self.alternative_probability[rows]

@@ -20,6 +20,8 @@ class Flow:
 
     def __init__(self, scene: Scene, guess: Guess, sample: np.ndarray) -> None:
         self.scene, self.guess = scene, guess
+        count, ndim = scene.position.shape
+        self._fields = np.full((count, 1 + ndim, ndim), np.nan, np.float32)  # fitted when asked for
         predictions, moves = self._predictions(sample), self.moves[sample]
         usual = np.maximum(length(moves), scene.motion.step)  # so that no wrong link leads
         weight = self.sureness[sample] / usual**2
@@ -29,13 +31,11 @@ class Flow:
 
     def expected_move(self, cells: np.ndarray) -> np.ndarray:
         """In one frame."""
-        distinct, index = np.unique(cells, return_inverse=True)
-        return (self._predictions(distinct) @ self.mix)[index]
+        return self._predictions(cells) @ self.mix
 
     def spreading(self, cells: np.ndarray) -> np.ndarray:
         """Neighbours make room for a cell that divides, and close in on one that goes."""
-        distinct, index = np.unique(cells, return_inverse=True)
-        return np.trace(self._field(distinct)[:, 1:], axis1=1, axis2=2)[index]
+        return np.trace(self._field(cells)[:, 1:], axis1=1, axis2=2)
 
     @cached_property
     def moves(self) -> np.ndarray:
@@ -61,6 +61,11 @@ class Flow:
         return np.stack([carried, own], axis=-1)
 
     def _field(self, cells: np.ndarray) -> np.ndarray:
+        if len(new := np.unique(cells[np.isnan(self._fields[cells, 0, 0])])):
+            self._fields[new] = self._fitted_field(new)
+        return self._fields[cells]
+
+    def _fitted_field(self, cells: np.ndarray) -> np.ndarray:
         """A linear fit to the neighbours' moves: its value at the cell, then its slopes."""
         neighbours, position = self.scene.neighbours[cells], self.scene.position
         offset = position[neighbours] - position[cells, None]

@@ -31,18 +31,26 @@ class Habit:
     def __init__(self, measure: Callable[..., Measures], *events: np.ndarray) -> None:
         seen = measure(*(_thinned(cells) for cells in events))
         values = np.column_stack([*seen.values()]) if len(events[0]) else np.zeros((1, len(seen)))
-        self.measure, self.median = measure, np.median(values, axis=0)
-        self.spread = np.abs(values - self.median).mean(axis=0) + LEAST_SPREAD
+        median = np.median(values, axis=0)
+        spread = np.abs(values - median).mean(axis=0) + LEAST_SPREAD
+        self.measure, self.median = measure, dict(zip(seen, median, strict=True))
+        self.spread = dict(zip(seen, spread, strict=True))
         self.evidence = len(events[0]) / (len(events[0]) + FEW)
 
+    def surprise(self, name: str, values: np.ndarray) -> np.ndarray:
+        return np.arcsinh((values - self.median[name]) / self.spread[name])
+
     def compared(self, *events: np.ndarray) -> Measures:
+        return self.judged(self.measure(*events))
+
+    def judged(self, measures: Measures) -> Measures:
         """Each measure, how unusual it is, and what is usual."""
-        count = len(events[0])
+        count = len(next(iter(measures.values())))
         columns = {"evidence": np.full(count, self.evidence)}
-        usual = zip(self.measure(*events).items(), self.median, self.spread, strict=True)
-        for (name, values), median, spread in usual:
+        for name, values in measures.items():
+            spread = self.spread[name]
             columns[name] = np.arcsinh(3 * values)
-            columns[f"{name}.surprise"] = self.evidence * np.arcsinh((values - median) / spread)
+            columns[f"{name}.surprise"] = self.evidence * self.surprise(name, values)
             columns[f"{name}.spread"] = np.full(count, self.evidence * np.log(spread / 0.2))
         return columns
 
@@ -79,9 +87,9 @@ class Habits:
             "doubting": _log_rate(doubts.sum(), len(doubts)),
             "following_neighbours": self.flow.mix[0],
             "keeping_course": self.flow.mix[1],
-            "growing": math.asinh(10 * self.steps.median[0]),
-            "size_of_starts": self.starts.evidence * self.starts.median[0],
-            "size_of_ends": self.ends.evidence * self.ends.median[0],
+            "growing": math.asinh(10 * self.steps.median["growth"]),
+            "size_of_starts": self.starts.evidence * self.starts.median["area"],
+            "size_of_ends": self.ends.evidence * self.ends.median["area"],
         }
 
     def of_links(self, source: np.ndarray, target: np.ndarray) -> Features:
@@ -110,11 +118,9 @@ class Habits:
 
     def of_divisions(self, mother: np.ndarray, one: np.ndarray, other: np.ndarray) -> Features:
         """They are compared with the movie's divisions, and as one whole with its other links."""
-        columns = self.divisions.compared(mother, one, other)
-        for index, name in enumerate(["growth", "miss", "misfit"]):
-            measured = np.sinh(columns[name]) / 3
-            surprise = (measured - self.steps.median[index]) / self.steps.spread[index]
-            columns[f"{name}.surprise_for_a_step"] = np.arcsinh(surprise)
+        columns = self.divisions.judged(measures := self._division(mother, one, other))
+        for name in ("growth", "miss", "misfit"):
+            columns[f"{name}.surprise_for_a_step"] = self.steps.surprise(name, measures[name])
         return Features.of(columns)
 
     def of_movie(self, source: np.ndarray) -> Features:

@@ -6,6 +6,7 @@ ends, or enters. A short tracklet that is joined to nothing may instead be false
 It is solved in rounds. Each learns the movie's habits from the one before.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -68,7 +69,7 @@ def rounds(
     scene: Scene, tracklets: Tracklets, costs: Costs, suspects: Hypotheses
 ) -> Iterator[Round]:
     guess, open_pairs = tracklets.guess, tracklets.open_pairs
-    for _ in range(costs.rounds):
+    for still_to_come in reversed(range(costs.rounds)):
         habits = Habits(scene, guess)
         parts, scores = [suspects], [np.full(len(suspects.source), FALSE_SCORE)]
         for options in options_in_batches(habits, open_pairs):
@@ -80,13 +81,15 @@ def rounds(
         real = np.arange(len(suspects.source), len(chance))
         links = Chances.of(hypotheses.take(real), chance[real])
         yield Round(habits, open_pairs, hypotheses, score, chance, links)
-        guess = _guess(tracklets, hypotheses.take(real[chance[real] > 0.5]), links)
-        open_pairs = _still_open(open_pairs, links)
+        if still_to_come:
+            guess = _guess(tracklets, hypotheses.take(real[chance[real] > 0.5]), links)
+            open_pairs = _still_open(open_pairs, links)
 
 
 def solve(scene: Scene, tracklets: Tracklets, costs: Costs, find_false: bool) -> Solution:
     suspects = _suspects(scene, tracklets) if find_false else Hypotheses.none()
-    *_, (_, _, hypotheses, scores, chance, links) = rounds(scene, tracklets, costs, suspects)
+    last_round = deque(rounds(scene, tracklets, costs, suspects), maxlen=1).pop()
+    _, _, hypotheses, scores, chance, links = last_round
     chosen = _chosen(hypotheses, scores, chance)
     is_suspect = chosen < len(suspects.source)
     false = np.zeros(len(scene.cells), bool)

@@ -1,9 +1,10 @@
 """Both levels of M2Track, from a stream of masks to a lineage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ctc.candidates import Candidates
 from ctc.frames.spool import Spool
 from ctc.progress import log, progress
 from ctc.recipe import TrackSettings
@@ -14,10 +15,30 @@ from ctc.track.draft import Draft
 from ctc.track.gaps import close_gaps
 from ctc.track.level1 import link_frames
 from ctc.track.level2 import link_tracklets
+from ctc.track.lobes import rejoin_lobes
+from ctc.track.merges import with_cells_kept_apart
 from ctc.track.motion import estimate_motion
 from ctc.track.rejoin import rejoin_pieces
 from ctc.track.scene import Scene
+from ctc.track.selection import selected_cells
 from ctc.tracked_cells import Tracking
+
+
+def select(
+    frames: Iterable[tuple[Regions, Candidates]], spool: Spool, settings: TrackSettings
+) -> Iterator[Regions]:
+    """Each frame's cells, with the candidates that the lineage speaks for in their place."""
+    parts, facts = [], []
+    for frame, (cells, (regions, *about_them)) in enumerate(frames):
+        parts.append(detect(frame, cells, None, settings.spacing))
+        facts.append(about_them)
+        spool.append(cells)
+        spool.append(regions)
+    motion = estimate_motion(detections := Detections.joined(parts), len(parts), settings)
+    voxel = voxel_size(detections.centre.shape[1], settings.spacing)
+    stage_steps = np.diff(motion.drift, axis=0, prepend=motion.drift[:1]) / voxel
+    again = ((spool[2 * t], Candidates(spool[2 * t + 1], *own)) for t, own in enumerate(facts))
+    return selected_cells(with_cells_kept_apart(again, stage_steps), motion, settings.spacing)
 
 
 def observe(
@@ -47,6 +68,7 @@ def track(
     draft = Draft(scene, masks, links)
     if "rejoin" in settings.repairs:
         rejoin_pieces(draft)
+        rejoin_lobes(draft)
     draft.remove(np.flatnonzero(links.false))
     fill, split = "fill" in settings.repairs, "split" in settings.repairs
     if fill or split:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ctc.datasets import BORDERS, NOT_IN_THE_PAPER, PAPER_PATCH, PAPER_RESIZE
 from ctc.recipe import Recipe, TrainSettings, with_settings
 from ctc.regions import diameter, voxel_size
 from ctc.segment.predict import STRIDE
@@ -15,6 +16,16 @@ from ctc.train.survey import Surveyed
 LONGEST_GAP = 10
 MIXED = 1.8  # how much the frames' typical cells must differ to need a scale each
 FEW_CELLS = 5  # a frame with fewer says little of its scale
+
+
+def as_in_the_paper(recipe: Recipe, dataset: str = "") -> Recipe:
+    """The paper's network gets the paper's sizes, where its recipe leaves them open."""
+    if recipe.network != "paper":
+        return recipe
+    if dataset in BORDERS and dataset not in NOT_IN_THE_PAPER and not recipe.segment.resize:
+        recipe = with_settings(recipe, {"resize": PAPER_RESIZE.get(dataset, 1)})
+    patch = recipe.train.patch or PAPER_PATCH.get(dataset, 256)
+    return recipe.model_copy(update={"train": recipe.train.model_copy(update={"patch": patch})})
 
 
 def with_sizes(recipe: Recipe, frames: list[Surveyed], detail: float = 1) -> Recipe:

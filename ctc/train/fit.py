@@ -65,7 +65,7 @@ def train_model(
         movies = [movie for own in pool for movie in own.movies]
         if only == "linker" and not movies:
             raise InputError(f"{paths[0]}: the linker needs 01_GT/TRA for 8 or more whole frames")
-        recipes = _recipes(pool, read_recipe(find_recipe(model)))
+        recipes = _recipes(pool, derive.as_in_the_paper(read_recipe(find_recipe(model))))
         main = recipes[GENERAL]
         if only != "linker":
             length = Length(minutes, epochs or main.train.epochs)

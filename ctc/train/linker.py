@@ -17,7 +17,7 @@ from ctc.train.linker_simulated import KINDS, simulated_clips
 STEPS_PER_SIMULATED_CLIP = 12
 RATE, GENTLE_RATE = 5e-3, 1e-3
 # How much more often than its size says a group is drawn. A few cells make small problems.
-REAL_EMPHASIS, EMPHASES = 2.0, dict.fromkeys(KINDS, 1.0) | {"few": 2.0, "sheet": 2.0}
+REAL_EMPHASIS, EMPHASES = 2.0, dict.fromkeys(KINDS, 1.0) | {"few": 2.0, "epithelium": 2.0}
 HELD_OUT = 7  # one in so many simulated clips, and of a movie's frames
 
 

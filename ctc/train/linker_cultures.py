@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from ctc.lineage import Lineage
 from ctc.regions import Regions
+from ctc.simulation.epithelium import Epithelium
 from ctc.simulation.movie import POPULATIONS, Genealogy
 from ctc.simulation.nuclei import Nuclei
 from ctc.simulation.population import Culture, Population, grain, log_uniform, unit
@@ -55,6 +56,21 @@ def animal_cells(kind: str, rng: np.random.Generator) -> tuple[Lineage, list[Reg
         if frame == parting and len(population.position) > 1:
             population.velocity[:2] = _apart(population)
         unrest.advance(2 * steps if rng.random() < SKIPPED else steps)
+    return observer.genealogy.tracks()
+
+
+def epithelium(rng: np.random.Generator) -> tuple[Lineage, list[Regions]]:
+    size, sheds = rng.uniform(14, 18), rng.random() < 0.85
+    cycle = log_uniform(rng, 3.5 if sheds else 12, 25)
+    side, speed = round(size * rng.uniform(9, 12)), log_uniform(rng, 0.01, 0.2)
+    culture = Culture((side, side), 0, size, speed, cycle, death=sheds / cycle)
+    tissue = Epithelium(rng, culture)
+    observer = Observer(tissue, clears_border=rng.random() < 0.6)
+    observer.wobble /= 2
+    tissue.step()
+    for _ in range(rng.integers(6, 13)):
+        observer.look()
+        tissue.step(2 if rng.random() < SKIPPED else rng.lognormal(0, 0.2))
     return observer.genealogy.tracks()
 
 

@@ -9,10 +9,11 @@ from ctc.simulation.movie import simulate
 from ctc.simulation.population import log_uniform
 from ctc.train import linker_mask_errors as faults
 from ctc.train.linker_clips import AnnotatedMovie, Clip, View
-from ctc.train.linker_cultures import animal_cells, microbes
+from ctc.train.linker_cultures import animal_cells, epithelium, microbes
 
 # Each kind's share of the clips.
-KINDS = {"imaged": 2, "few": 10, "nuclei": 3, "sheet": 4, "rods": 2, "channels": 2, "yeast": 1}
+KINDS = {"imaged": 2, "few": 10, "nuclei": 3, "sheet": 1.5, "epithelium": 3.5}
+KINDS |= {"rods": 2, "channels": 2, "yeast": 1}
 
 
 def simulated_clips(kind: str, count: int, rng: np.random.Generator) -> Iterator[Clip]:
@@ -45,7 +46,10 @@ def _imaged_nuclei(rng: np.random.Generator) -> AnnotatedMovie:
 
 def _outlined_cells(kind: str, rng: np.random.Generator) -> AnnotatedMovie:
     is_animal = kind in ("few", "nuclei", "sheet")
-    lineage, true = (animal_cells if is_animal else microbes)(kind, rng)
+    if kind == "epithelium":
+        lineage, true = epithelium(rng)
+    else:
+        lineage, true = (animal_cells if is_animal else microbes)(kind, rng)
     seen = true
     if is_animal and rng.random() < (0.3 if kind == "few" else 0.12):
         diameter = rng.uniform(14, 22) if kind == "few" else rng.uniform(6, 13)

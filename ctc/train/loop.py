@@ -91,7 +91,7 @@ class Training:
         if self.settings.schedule == "cosine":
             rate *= min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
         # Batch norm is frozen for wide patches, of which a batch has too few.
-        network.train(batch.patches.shape[-1] == self.patches.size)
+        network.train(batch.patches.shape[-1] in (self.patches.size, *self.patches.own_sizes))
         loss = self._loss(network, batch)
         network.zero_grad()
         loss.backward()

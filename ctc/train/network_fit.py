@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -103,6 +103,9 @@ class NetworkFit:
             held_out = [self._examples(own, own.held_out) for own in self.pool if own.held_out]
         teaches_size = self.main.reads_size and self.main.segment.resize is None
         patches = Patches(examples, [own.share for own in self.pool], settings, teaches_size)
+        if self.main.network == "paper":
+            sizes = tuple(own.recipe.train.patch or patches.size for own in self.pool)
+            patches = replace(patches, own_sizes=sizes)
         plain = Patches(held_out, [1] * len(held_out), settings.model_copy(update={"distort": 0}))
         training = Training(network, patches, plain, self.team, self.seed)
         if state:

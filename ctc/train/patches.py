@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ class Patches:
     shares: list[float]
     settings: TrainSettings
     teaches_size: bool = False  # by showing cells far too small and far too large as well
+    own_sizes: tuple[int, ...] = ()  # of each set's patches, as in the paper
 
     @property
     def size(self) -> int:
@@ -57,9 +59,17 @@ class Patches:
         size = max(self.size, min(wide, WIDEST))
         count = math.ceil(1.4 * self.settings.batch * (self.size / size) ** 2)
         settings = {"patch": size, "batch": min(count, self.settings.batch)}
-        return replace(self, settings=self.settings.model_copy(update=settings))
+        return replace(self, settings=self.settings.model_copy(update=settings), own_sizes=())
+
+    def _of_one_size(self, rng: np.random.Generator) -> "Patches":
+        size = int(rng.choice(self.own_sizes, p=np.divide(self.shares, sum(self.shares))))
+        alike = [own == size for own in self.own_sizes]
+        sets, shares = [*compress(self.sets, alike)], [*compress(self.shares, alike)]
+        return Patches(sets, shares, self.settings.model_copy(update={"patch": size}))
 
     def batch(self, rng: np.random.Generator) -> Batch:
+        if self.own_sizes:
+            return self._of_one_size(rng).batch(rng)
         count = self.settings.batch
         evenly_spaced = (rng.random() + np.arange(count)) / count
         turns = np.searchsorted(np.cumsum(self.shares), evenly_spaced * sum(self.shares))

@@ -12,6 +12,7 @@ from ctc.frames.channels import Channel
 from ctc.parallel import stream_map
 from ctc.progress import log, progress
 from ctc.recipe import Recipe, find_recipe, read_recipe
+from ctc.results.names import TRACK_TABLE
 from ctc.train.annotations import AnnotatedFrame
 from ctc.train.challenge_layout import (
     Kinds,
@@ -19,6 +20,8 @@ from ctc.train.challenge_layout import (
     chosen_sequences,
     frames_of_sequence,
 )
+from ctc.train.checked import checked_frames
+from ctc.train.derive import as_in_the_paper
 from ctc.train.drawn import only_some_are_drawn
 from ctc.train.linker_clips import AnnotatedMovie, annotated_movie
 from ctc.train.pairs import drawn_frames, paired_files, report_left_out
@@ -91,11 +94,13 @@ def read_pool(
     for path, name in zip(paths, names, strict=True):
         if not path.exists():
             raise InputError(f"{path}: no such folder or file")
-        recipe = read_recipe(find_recipe(model, name))
+        recipe = as_in_the_paper(read_recipe(find_recipe(model, name)), name)
         is_challenge = not options.masks and bool(annotated_sequences(path))
         pool.append(own := TrainingSet(name, recipe, recipe, shares.get(name, 1), is_challenge))
         if is_challenge:
             _add_sequences(own, path, options)
+        elif (path / TRACK_TABLE).is_file() and not options.masks:
+            own.add(checked_frames(path, options.channel, options.axes, options.drawn == "some"))
         elif options.only != "linker":
             _add_pairs(own, path, options, device)
         if options.only != "linker" and not own.training:

@@ -43,7 +43,13 @@ SIMULATED = {
     "simulated-heap": 13,
     "simulated-collage": 7,
 }
-SETTINGS = TrainSettings(patch=128, learning_rate=2e-3, finish=0.3, min_scale=0.65, max_scale=1.55)
+FIRST_STAGE = TrainSettings(
+    patch=128, learning_rate=2e-3, finish=0.3, min_scale=0.65, max_scale=1.55
+)
+# All on wide patches, and so with batch norm frozen: a batch is a poor sample of so mixed a pool.
+LATER_STAGE = FIRST_STAGE.model_copy(
+    update={"patch": 96, "batch": 24, "learning_rate": 6e-4, "finish": 1.0}
+)
 
 
 def main(
@@ -53,7 +59,8 @@ def main(
     if not simulated.exists():
         write_sets(stills, partial := folder / "simulating", seed=seed)
         partial.rename(simulated)
-    start = Recipe(network="sizing", weights=weights and weights.absolute(), train=SETTINGS)
+    settings = LATER_STAGE if weights else FIRST_STAGE
+    start = Recipe(network="sizing", weights=weights and weights.absolute(), train=settings)
     write_recipe(start, recipe)
     places = [(stills, STILLS), (challenge, CHALLENGE), (simulated, SIMULATED)]
     ctc.train_model(

@@ -32,8 +32,8 @@ def call(script, python=sys.executable):
 
 
 def test_each_script_says_where_its_data_goes(clone):
-    names = [f"SW/{name}-0{n}" for name in BORDERS if "2D" in name for n in (1, 2)]
-    assert len(names) == 16
+    names = [f"SW/{name}-0{n}" for name in BORDERS for n in (1, 2)]
+    assert len(names) == 30
     for name in [*names, "BF-C2DL-HSC-01", "Fluo-N2DL-HeLa-01"]:
         done = call(clone / f"{name}.sh")
         assert done.returncode == 1

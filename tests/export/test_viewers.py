@@ -110,7 +110,7 @@ def test_each_frame_has_its_own_time(tmp_path, version):
         del record["calibration"]["times"]
         (folder / "ctc_record.json").write_text(json.dumps(record))
     result = ctc.load(folder)
-    assert result.table.time_min.tolist() == contents(result, None)["minutes"] == MINUTES
+    assert result.table.time_min.tolist() == contents(result, result.table)["minutes"] == MINUTES
     assert result.table.speed_um_per_min[1:].tolist() == pytest.approx([6] * 4 + [0.6] * 2)
     spots = ElementTree.parse(ctc.write_export(result, tmp_path / "a.xml")).iter("Spot")
     assert [float(spot.get("POSITION_T")) for spot in spots] == MINUTES

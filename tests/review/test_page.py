@@ -1,13 +1,12 @@
-"""Opens the page in a real Chromium."""
+"""Opens the report in real browsers."""
 
-import os
 import re
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import ctc
 from ctc import InputError
@@ -16,39 +15,7 @@ from ctc.review import page as builder
 from ctc.review import pictures
 from ctc.review.contents import contents
 from tests.cases import FAMILY, load, save_family, save_result, save_truth, strip
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def opened(browser):
-    """Opens a report offline. Any request or error of the page fails the test."""
-    context, faults = browser.new_context(offline=True, viewport={"width": 1300, "height": 850}), []
-
-    def call(path):
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda m: m.type != "error" or faults.append(m.text))
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
-        page.goto(path.as_uri())
-        shows(page, 0)
-        return page
-
-    yield call
-    context.close()
-    assert faults == []
-
-
-def shows(page, frame):
-    expect(page.locator("#movie")).to_have_attribute("data-frame", str(frame))
+from tests.review.browsing import shows
 
 
 def view(page):
@@ -89,23 +56,70 @@ def test_play_scrub_and_zoom(opened, sequence):
     assert view(page) == [80, 64, 1]
 
 
-def test_doubtful_links_and_divisions_lead_to_their_cells(opened, movie, tmp_path):
+def test_the_queue_is_ranked_and_shows_both_ends(opened, movie, tmp_path):
     result = ctc.link(movie.masks[::2], tmp_path / "out", images=movie.frames[::2])
-    result.tracking.confidence[[6, 7]] = 0.7, 0.6
+    result.tracking.confidence[[6, 7]] = 0.2, 0.1
     page = opened(ctc.write_report(result))
-    for tab in ("links", "divisions"):
-        page.click(f"[data-tab={tab}]")
-        lines = page.locator(f"#{tab} tbody tr")
-        texts = [text.split("\t") for text in lines.all_inner_texts()]
-        sure = [float(text[0][:-1]) for text in texts]
-        assert len(sure) > 1
-        assert sure == sorted(sure)
-        lines.first.click()
-        shows(page, texts[0][1])
-        x, y, _ = view(page)
-        label = result.masks[int(texts[0][1]), round(y), round(x)]
-        expect(click_middle(page)).to_contain_text(f"label {label},")
-        assert str(label) in texts[0][2 if tab == "links" else 3].split(", ")
+    page.click("[data-tab=queue]")
+    lines = page.locator("#queue tbody tr")
+    texts = [text.split("\t") for text in lines.all_inner_texts()]
+    assert [text[:2] for text in texts[:2]] == [["1", "90%"], ["2", "80%"]]
+    lines.first.click()
+    shows(page, frame := int(texts[0][2]))
+    for side, shown in enumerate([frame - 1, frame]):
+        expect(page.locator("#sides canvas").nth(side)).to_have_attribute("data-frame", str(shown))
+    expect(click_middle(page)).to_contain_text(f"Cell {texts[0][3]} ·")
+    expect(page.locator("#answers")).to_be_hidden()
+    lines.first.click()
+    page.keyboard.press("ArrowDown")
+    page.click("[data-tab=lineages]")
+    page.click("[data-tab=queue]")
+    expect(lines.nth(1)).to_have_class("chosen")
+
+
+@pytest.mark.parametrize("program", ["chromium", "firefox"])
+def test_playing_and_the_keyboard(opened, tmp_path, program):
+    page = opened(ctc.write_report(save_family(tmp_path)), program)
+    keys, selection = page.keyboard, page.locator("#selection")
+    page.click("#trails")  # it keeps the focus
+    keys.press("ArrowRight")
+    shows(page, 1)
+    keys.press("Space")
+    shows(page, 4)
+    keys.press("Space")
+    expect(page.locator("#play")).to_have_text("Play")
+    expect(page.locator("#trails")).to_be_checked()
+    for key in ("g", "4", "Enter"):
+        keys.press(key)
+    expect(selection).to_contain_text("Cell 4 ·")
+    for key, cell in ("p", 1), ("ArrowDown", 4), (".", 3):
+        keys.press(key)
+        expect(selection).to_contain_text(f"Cell {cell} ·")
+    x = view(page)[0]
+    for _ in range(20):
+        keys.press("Shift+ArrowRight")
+    assert view(page)[0] > x + 3
+    keys.press("Enter")
+    expect(selection).not_to_contain_text("Cell 3 ·")
+    keys.press("0")
+    assert view(page) == [18, 3, 1]
+
+
+def test_a_volume_is_seen_slice_by_slice(opened, tmp_path, monkeypatch):
+    page = opened(ctc.write_report(save_family(tmp_path, 3)))
+    expect(page.locator("#plane")).to_contain_text("projection")
+    for z in range(4):
+        page.keyboard.press("PageDown")
+        expect(page.locator("#movie")).to_have_attribute("data-slice", str(z))
+        assert (coloured_pixels(page) > 0) == (z == 3)
+    monkeypatch.setattr(pictures, "MAX_SLICES", 10)
+    expect(opened(ctc.write_report(tmp_path / "01_RES")).locator("#slice")).to_be_hidden()
+
+
+def test_a_truth_of_outlines_alone_lists_no_errors(opened, tmp_path):
+    truth = save_truth(tmp_path / "01_GT", load(folder := save_family(tmp_path)), FAMILY)
+    shutil.rmtree(truth / "TRA")
+    expect(opened(ctc.write_report(folder)).locator("[data-tab=errors]")).to_have_text("Scores")
 
 
 @pytest.mark.parametrize("ndim", [2, 3])
@@ -137,7 +151,7 @@ def test_errors_against_a_truth_and_names_as_text(opened, cli, tmp_path):
     page = opened(tmp_path / "a.html")
     expect(page.locator("h1")).to_have_text("<img src=x onerror=alert(1)>$title/01_RES")
     page.click("[data-tab=errors]")
-    expect(page.locator("#errors dl")).to_contain_text(f"DET{8 / 9:.3f}")
+    expect(page.locator("#errors dl")).to_contain_text(f"DET: cells found{8 / 9:.3f}")
     page.get_by_text("missed cell").click()
     shows(page, 2)
     assert view(page)[:2] == [14.5, 2.5]
@@ -162,7 +176,8 @@ def test_a_large_frame_is_shown_coarser(opened, tmp_path, monkeypatch):
 def test_a_bridged_gap_is_one_cell_and_one_cycle(tmp_path):
     tracks = [(1, 0, 0, 0), (2, 1, 1, 1), (3, 1, 1, 1), (4, 3, 3, 2), (5, 4, 4, 4), (6, 4, 4, 4)]
     masks = strip("1..", "2.3", "...", "4..", "56.")
-    facts = contents(ctc.load(save_result(tmp_path / "r", masks, tracks), interval=30), None)
+    result = ctc.load(save_result(tmp_path / "r", masks, tracks), interval=30)
+    facts = contents(result, result.track_table)
     assert facts["cells"]["cell"] == [1, 2, 3, 5, 6]
     assert (facts["cycles"]["median"], sum(facts["cycles"]["counts"])) == (1.5, 1)
     assert facts["counts"] == [1, 2, 0, 1, 2]
@@ -172,7 +187,7 @@ def test_pictures_keep_to_their_budget(monkeypatch):
     noise = np.random.default_rng(0).random((8, 300, 300))
     monkeypatch.setattr(pictures, "PICTURE_BYTES", 60_000)
     result = ctc.link(np.zeros(noise.shape, int), images=noise)
-    assert 20_000 < sum(len(jpeg) for jpeg, _ in pictures.pictures(result)) < 63_000
+    assert 20_000 < sum(len(line.split()[0]) * 3 / 4 for line in pictures.pictures(result)) < 63_000
 
 
 def test_refusals(tmp_path, monkeypatch, movie):
@@ -195,7 +210,7 @@ def test_unevenly_spaced_frames(opened, tmp_path):
     tracks = [(1, 0, 0, 0), (2, 1, 3, 1), (3, 1, 2, 1), (4, 3, 3, 3), (5, 3, 3, 3)]
     result = ctc.load(save_result(tmp_path / "out", masks, tracks))
     result = replace(result, calibration=Calibration(interval=10, times=(0, 10, 20, 130)))
-    assert contents(result, None)["cycles"]["median"] == pytest.approx(2)
+    assert contents(result, result.track_table)["cycles"]["median"] == pytest.approx(2)
     page = opened(ctc.write_report(result))
     page.locator("#counts canvas").click()  # in the middle, which is nearest to 20 min
     expect(page.locator("#time")).to_have_text("frame 2 of 3 · 20.0 min")

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +17,10 @@ from ctc.recipe import find_recipe, read_recipe
 from ctc.results.truth import write_sequence
 from ctc.segment.network import DMNet
 from ctc.shipped import WEIGHTS
+from ctc.train.examples import example_of
 from ctc.train.imagenet import load_imagenet
+from ctc.train.patches import Patches
+from ctc.train.pool import DataOptions, read_pool
 from tests.cases import save
 
 
@@ -92,14 +96,27 @@ def test_minutes_end_the_run(train):
     assert torch.load(train(epochs=None, minutes=1e-6) / "checkpoint.pt")["losses"][1:] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "resize", "patch"),
+    [("PhC-C2DL-PSC", 3, 256), ("BF-C2DL-HSC", 0.75, 512), ("DIC-C2DH-HeLa", 1, 256)],
+)
+def test_the_papers_recipe_has_each_datasets_sizes(sequence, name, resize, patch):
+    dataset = sequence.parent.rename(sequence.parent.with_name(name))
+    (own,) = read_pool([dataset], "paper", {}, DataOptions(only="network"), "cpu")
+    assert (own.recipe.segment.resize, own.recipe.train.patch) == (resize, patch)
+
+
+def test_each_set_of_a_pool_can_have_its_own_patch_size(sequence, tmp_path):
+    (own,) = read_pool([sequence.parent], None, {}, DataOptions(only="network"), "cpu")
+    examples = [example_of(own.training[0], 1, 0, tmp_path)]
+    patches = Patches([examples] * 2, [1, 1], own.recipe.train.model_copy(update={"batch": 1}))
+    patches, rng = replace(patches, own_sizes=(64, 96)), np.random.default_rng(0)
+    assert {patches.batch(rng).patches.shape[-1] for _ in range(12)} == {64, 96}
+
+
 def test_the_papers_recipe_builds_and_trains(train):
     paper = read_recipe(find_recipe("paper")).train
-    assert (paper.patch, paper.epochs, paper.learning_rate, paper.weight_decay) == (
-        256,
-        300,
-        1e-3,
-        0,
-    )
+    assert (paper.epochs, paper.learning_rate, paper.weight_decay) == (300, 1e-3, 0)
     model = train(recipe="paper")
     weights = load_file(model / "network.safetensors")
     for stream in (0, 1):

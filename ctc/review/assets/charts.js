@@ -20,11 +20,17 @@ function chartsView() {
     return { pen, x, y };
   }
 
-  function histogram(id, name, things) {
-    if (!facts[id]) return void ($(`#${id} figcaption`).textContent = `${name}: no ${things}`);
-    const { counts, width, unit, median } = facts[id], total = counts.reduce((a, b) => a + b);
-    const caption = `${name}: median ${+median.toPrecision(3)} ${unit} (${total.toLocaleString("en")} ${things})`;
-    const { pen, x, y } = axes(id, caption, counts.length * width, counts);
+  const short = value => (value === null ? "?" : +value.toPrecision(3));
+
+  function cycleCaption({ median, low, high, unit, complete, cut_short }) {
+    const estimate = median === null ? "too few divide for a median" : `median ${short(median)} ${unit} (95%: ${short(low)} to ${short(high)})`;
+    return `Cell cycle: ${estimate}. Bars: ${complete} complete; ${cut_short} more were cut short`;
+  }
+
+  function histogram(id, none, caption) {
+    const { counts = [], width = 1, beyond } = facts[id] ?? {};
+    const text = facts[id] ? caption(facts[id]) + (beyond ? `; ${beyond} beyond the axis` : "") : none;
+    const { pen, x, y } = axes(id, text, (counts.length || 1) * width, counts);
     counts.forEach((n, i) => pen.fillRect(x(i * width), y(n), x(width) - x(0) - 1, y(0) - y(n)));
   }
 
@@ -42,8 +48,8 @@ function chartsView() {
       const nearerNext = clock.timeOf(before + 1) - time < time - clock.timeOf(before);
       update({ frame: nearerNext ? before + 1 : before });
     };
-    histogram("cycles", "Cell cycle", "complete cycles");
-    histogram("speeds", "Speed", "steps");
+    histogram("cycles", "Cell cycle: no complete cycles", cycleCaption);
+    histogram("speeds", "Speed: no steps", ({ median, unit }) => `Speed: median ${short(median)} ${unit}`);
   }
   return { draw };
 }

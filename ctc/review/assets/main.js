@@ -1,44 +1,7 @@
-// What the views share: the facts, the current frame and cell, and ways to draw.
-const $ = selector => document.querySelector(selector);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const percent = share => `${(100 * share).toFixed(1)}%`;
-
-function unzip(base64) {
-  const text = atob(base64), bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
-}
-
-function penFor(canvas) {
-  [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map(side => side * devicePixelRatio);
-  const pen = Object.assign(canvas.getContext("2d"), { font: "12px system-ui, sans-serif", textBaseline: "middle" });
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  return pen;
-}
-
-function segment(path, x0, y0, x1, y1) {
-  path.moveTo(x0, y0);
-  path.lineTo(x1, y1);
-}
-
-function stroke(pen, strokeStyle, lineWidth, ...ends) {
-  Object.assign(pen, { strokeStyle, lineWidth }).beginPath();
-  segment(pen, ...ends);
-  pen.stroke();
-}
-
-function roundStep(least) {
-  const power = 10 ** Math.floor(Math.log10(least));
-  return +([1, 2, 5, 10].find(n => n * power >= least) * power).toPrecision(1);
-}
-
-function ticks(top, most) {
-  const step = roundStep(top / most);
-  return Array.from({ length: Math.floor(top / step) + 1 }, (_, i) => +(i * step).toPrecision(3));
-}
-
-const facts = await unzip($("#facts").textContent).json();
-const state = { frame: 0, cell: undefined, mark: null };
+// What the views share: the facts, and the current frame and cell.
+const live = !$("#facts").textContent;
+let facts = await (live ? await ask("facts") : unzip($("#facts").textContent)).json(), cells, firstRows;
+const state = { frame: 0, z: -1, cell: undefined, mark: null, tab: undefined };
 const inHours = facts.minutes?.at(-1) > 180;
 const times = facts.minutes?.map(time => time / (inHours ? 60 : 1)) ?? facts.counts.map((_, frame) => frame);
 // The last frame lasts as long as the one before it.
@@ -49,28 +12,41 @@ const clock = {
   frameAt: time => Math.max(times.findLastIndex(start => start <= time), 0),
 };
 
-const cells = new Map(facts.cells.cell.map((id, i) => [
-  id, { daughters: [], ...Object.fromEntries(Object.entries(facts.cells).map(([name, column]) => [name, column[i]])) },
-]));
-for (const cell of cells.values()) cells.get(cell.parent)?.daughters.push(cell.cell);
-
-const firstRows = [0];
-for (const count of facts.counts) firstRows.push(firstRows.at(-1) + count);
 const rowsIn = frame => Array.from({ length: facts.counts[frame] }, (_, i) => firstRows[frame] + i);
+const rowOf = (cell, frame) => rowsIn(frame).find(row => facts.rows.cell[row] === cell);
+const placeOf = row => ({ row, frame: facts.rows.frame[row], x: facts.rows.x[row], y: facts.rows.y[row], z: facts.rows.z?.[row] });
+const sliceOf = ({ z }) => (planes.slices && z !== undefined ? clamp(Math.round(z), 0, planes.slices - 1) : -1);
 
 const byLineage = $("#by-lineage");
 const colour = (id, light) => `hsl(${((byLineage.checked ? cells.get(id).lineage : id) * 137.508) % 360} 85% ${light}%)`;
 
+function refresh(latest) {
+  if ([latest.frames, latest.shape].join() !== [facts.frames, facts.shape].join()) location.reload();
+  // An edit can renumber the cells, so the selected one is found again by its place.
+  const was = cells && rowOf(state.cell, state.frame), place = was === undefined ? undefined : placeOf(was);
+  facts = latest;
+  cells = new Map(facts.cells.cell.map((id, i) => [
+    id, { daughters: [], ...Object.fromEntries(Object.entries(facts.cells).map(([name, column]) => [name, column[i]])) },
+  ]));
+  for (const cell of cells.values()) cells.get(cell.parent)?.daughters.push(cell.cell);
+  firstRows = [0];
+  for (const count of facts.counts) firstRows.push(firstRows.at(-1) + count);
+  const row = place && rowsIn(state.frame).find(row => facts.rows.x[row] === place.x && facts.rows.y[row] === place.y);
+  $("#summary").textContent = facts.summary;
+  for (const view of [trees, lists.queue, lists.edits]) view.refresh();
+  update({ cell: facts.rows.cell[row] });
+}
+
 function describe() {
   const { rows } = facts, cell = cells.get(state.cell);
   if (!cell) return "Click a cell, here or in a tree. Scroll to zoom, and drag to move. Space plays; ← and → step.";
-  const row = rowsIn(state.frame).find(row => rows.cell[row] === cell.cell);
+  const row = rowOf(cell.cell, state.frame);
   return [
     `Cell ${cell.cell}`, `frames ${cell.begin} to ${cell.end}`, `generation ${cell.generation}`,
     cell.parent && `daughter of ${cell.parent}`,
-    cell.daughters.length && `mother of ${cell.daughters.join(" and ")}`,
+    cell.daughters.length ? `mother of ${cell.daughters.join(" and ")}` : cell.fate,
     row === undefined ? "not in this frame" : `label ${rows.label[row]}, ${rows.size[row]} ${facts.sizeUnit}`,
-    rows.confidence[row] >= 0 && `link ${percent(rows.confidence[row])} sure`,
+    rows.confidence[row] >= 0 && `link ${percent(Math.min(rows.confidence[row], 0.9999))} sure`,
     rows.repaired[row] && "mask repaired",
   ].filter(Boolean).join(" · ");
 }
@@ -78,23 +54,30 @@ function describe() {
 function update(change = {}) {
   Object.assign(state, change);
   $("#frame").value = state.frame = clamp(state.frame, 0, facts.frames - 1);
+  $("#slice").value = state.z = clamp(state.z, -1, planes.slices - 1);
   const time = facts.minutes ? ` · ${clock.timeOf(state.frame).toFixed(1)} ${clock.unit}` : "";
   $("#time").textContent = `frame ${state.frame} of ${facts.frames - 1}${time}`;
+  $("#plane").textContent = state.z < 0 ? "a projection from above, in which cells hide each other" : `slice ${state.z} of ${facts.slices - 1}`;
   $("#selection").textContent = describe();
-  trees.draw();
-  charts.draw();
+  for (const view of [trees, charts, editing]) view.draw();
   return movie.draw();
 }
 
 function visit(mark, cell) {
   play(false);
-  update({ frame: mark.frame, cell, mark });
-  movie.centre(mark.x, mark.y);
+  update({ frame: mark.frame, z: sliceOf(mark), cell, mark });
+  movie.centre(mark);
+  trees.reveal();
 }
 
-function goTo(row) {
-  const { frame, x, y, cell } = facts.rows;
-  visit({ frame: frame[row], x: x[row], y: y[row] }, cell[row]);
+const goTo = row => visit(placeOf(row), facts.rows.cell[row]);
+
+// A cell that is hidden in that frame is shown where it next appears.
+function goToCell(id, frame = state.frame) {
+  const cell = cells.get(id);
+  for (let t = cell && clamp(frame, cell.begin, cell.end); cell; t++) {
+    if (rowOf(id, t) !== undefined) return goTo(rowOf(id, t));
+  }
 }
 
 let playing = null;
@@ -107,27 +90,28 @@ async function play(on) {
 }
 
 function openTab(name) {
+  state.tab = name;
   for (const button of document.querySelectorAll("nav button")) {
     $(`#${button.dataset.tab}`).hidden = !button.classList.toggle("open", button.dataset.tab === name);
   }
+  compare();
+  lists[name]?.step(0, false);
   trees.draw();
   trees.reveal();
 }
 
-const movie = movieView(), trees = treesView(), charts = chartsView();
-fillLists();
-$("#summary").textContent = facts.summary;
+const planes = planeSource(), movie = movieView(), trees = treesView(), charts = chartsView();
+const lists = { queue: queueList(), edits: editList() }, editing = editingTools();
+refresh(facts);
+lists.errors = errorList();
+bindKeys();
 $("#frame").max = facts.frames - 1;
-$("#viewer").oninput = () => update({ frame: +$("#frame").value });
+$("#slice").max = planes.slices - 1;
+$("#depth").hidden = !facts.slices;
+$("#slice").hidden = !planes.slices;
+$("#viewer").oninput = () => update({ frame: +$("#frame").value, z: +$("#slice").value });
 $("#play").onclick = () => play(!playing);
 $("nav").onclick = event => event.target.dataset.tab && openTab(event.target.dataset.tab);
 onresize = () => update();
-onkeydown = event => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (event.target.matches("input") && event.target.id !== "frame") return;
-  if (step || event.key === " ") event.preventDefault();
-  if (step) update({ frame: state.frame + step });
-  if (event.key === " ") play(!playing);
-};
-openTab("lineages");
-update();
+openTab(live ? "queue" : "lineages");
+if (live) lists.queue.step(1);

@@ -1,91 +1,51 @@
-// The movie: pictures and outlines, with zoom and pan.
+// The movie, with zoom and pan.
 function movieView() {
-  const canvas = $("#movie"), { rows, step } = facts, [height, width] = facts.shape;
-  const lines = $("#frames").textContent.split("\n"), cache = new Map();
-  const stride = Math.floor((width - 1 - (step >> 1)) / step) + 1;
+  const canvas = $("#movie"), [height, width] = facts.shape;
   const view = { x: width / 2, y: height / 2, zoom: 1 };
   const TRAIL = 15;
-  let shown;
 
   const scale = () => view.zoom * Math.min(canvas.clientWidth / width, canvas.clientHeight / height);
 
-  async function decode(frame) {
-    const [jpeg, packed] = lines[frame].split(" "), picture = jpeg && new Image();
-    if (picture) picture.src = `data:image/jpeg;base64,${jpeg}`;
-    const [buffer] = await Promise.all([unzip(packed).arrayBuffer(), picture && picture.decode()]);
-    const runs = new Uint32Array(buffer), count = runs.length / 3;
-    const labels = new Uint32Array(stride * Math.ceil(height / step)), outlines = new Map();
-    for (let i = 0; i < count; i++) {
-      runs[i] += i ? runs[i - 1] : 0;
-      labels.fill(runs[2 * count + i], runs[i], runs[i] + runs[count + i]);
-    }
-    for (let i = 0; i < count; i++) {
-      const start = runs[i], length = runs[count + i], label = runs[2 * count + i];
-      if (!outlines.has(label)) outlines.set(label, new Path2D());
-      const path = outlines.get(label), y = Math.floor(start / stride), x = start % stride;
-      for (const side of [x, x + length]) segment(path, side, y, side, y + 1);
-      for (const [edge, beyond] of [[y, -stride], [y + 1, stride]]) {
-        for (let from = 0, to = 0; from < length; from = ++to) {
-          while (to < length && labels[start + to + beyond] !== label) to++;
-          if (to > from) segment(path, x + from, edge, x + to, edge);
-        }
-      }
-    }
-    return { frame, picture, labels, outlines };
-  }
-
-  function load(frame) {
-    if (!cache.has(frame)) cache.set(frame, decode(frame));
-    for (const kept of cache.keys()) if (Math.abs(kept - frame) > 4) cache.delete(kept);
-    return cache.get(frame);
-  }
-
   async function draw() {
-    const next = await load(state.frame);
-    if (next.frame !== state.frame) return;
-    shown = next;
-    const pen = penFor(canvas), s = scale(), here = rowsIn(shown.frame);
-    const [left, top] = [canvas.clientWidth / 2 - view.x * s, canvas.clientHeight / 2 - view.y * s];
-    const at = (x, y) => [left + (x + 0.5) * s, top + (y + 0.5) * s];
-    const place = row => at(rows.x[row], rows.y[row]);
-    pen.fillRect(left, top, width * s, height * s);
-    pen.filter = $("#brightness").value === "1" ? "none" : `brightness(${$("#brightness").value})`;
-    if (shown.picture) pen.drawImage(shown.picture, left, top, width * s, height * s);
-    pen.filter = "none";
-
-    pen.save();
-    pen.transform(s * step, 0, 0, s * step, left, top);
-    pen.lineCap = "square";
-    for (const row of here) {
-      const chosen = rows.cell[row] === state.cell, path = shown.outlines.get(rows.label[row]);
-      pen.strokeStyle = chosen ? "white" : colour(rows.cell[row], 62);
-      pen.lineWidth = (chosen ? 2.5 : s > 2 ? 1.5 : 1) / (s * step);
-      if (path && (chosen || $("#outlines").checked)) pen.stroke(path);
-    }
-    pen.restore();
-
-    pen.textAlign = "center";
-    for (const row of here) {
-      const chosen = rows.cell[row] === state.cell;
-      pen.fillStyle = pen.strokeStyle = chosen ? "white" : colour(rows.cell[row], 70);
-      if (chosen || $("#trails").checked) {
-        pen.beginPath();
-        for (let r = row, n = 0; r >= 0 && n <= TRAIL; r = rows.previous[r], n++) pen.lineTo(...place(r));
+    const plane = await planes.load(state.frame, state.z), { rows } = facts, s = scale();
+    if (plane?.frame !== state.frame || plane.z !== state.z) return;
+    const isChosen = row => rows.cell[row] === state.cell;
+    const { pen, at } = planes.paint(canvas, plane, view, s, row => {
+      if (isChosen(row)) return ["white", 2.5];
+      if ($("#outlines").checked) return [colour(rows.cell[row], 62), s > 2 ? 1.5 : 1];
+    });
+    for (const row of plane.outlines.keys()) {
+      const own = isChosen(row) ? "white" : colour(rows.cell[row], 70);
+      if (isChosen(row) || $("#trails").checked) {
+        Object.assign(pen, { strokeStyle: own, lineWidth: 1 }).beginPath();
+        for (let r = row, n = 0; r >= 0 && n <= TRAIL; r = rows.previous[r], n++) pen.lineTo(...at(placeOf(r)));
         pen.stroke();
       }
-      if ($("#numbers").checked) pen.fillText(rows.cell[row], ...place(row));
+      if ($("#numbers").checked) label(pen, rows.cell[row], ...at(placeOf(row)), own);
     }
-    if (state.mark) {
-      pen.strokeStyle = "#ffd21f";
-      pen.lineWidth = 2;
-      pen.setLineDash(state.mark.frame === shown.frame ? [] : [3, 6]);
-      pen.beginPath();
-      pen.arc(...at(state.mark.x, state.mark.y), Math.max(18, 1.1 * facts.cellSize * s), 0, 7);
-      pen.stroke();
-    }
+    const { mark } = state;
+    if (mark) planes.ring(pen, at(mark), Math.max(18, 1.1 * facts.cellSize * s), "#ffd21f", mark.frame !== plane.frame);
+    drawClicks(pen, editing.clicks().filter(click => click.frame === plane.frame).map(at));
+    if (canvas.matches(":focus-visible")) crosshair(pen, canvas.clientWidth / 2, canvas.clientHeight / 2);
     scaleBar(pen, s);
-    canvas.dataset.frame = shown.frame;
-    if (shown.frame + 1 < facts.frames) load(shown.frame + 1);
+    Object.assign(canvas.dataset, { frame: plane.frame, slice: plane.z });
+    if (plane.frame + 1 < facts.frames) planes.load(plane.frame + 1, plane.z);
+  }
+
+  function drawClicks(pen, points) {
+    Object.assign(pen, { strokeStyle: "#ffd21f", fillStyle: "#ffd21f", lineWidth: 2 }).beginPath();
+    for (const [x, y] of points) {
+      pen.lineTo(x, y);
+      pen.fillRect(x - 2, y - 2, 4, 4);
+    }
+    pen.stroke();
+  }
+
+  function crosshair(pen, x, y) {
+    for (const [style, thickness] of [["#000", 4], ["#fff", 2]]) {
+      stroke(pen, style, thickness, x - 9, y, x + 9, y);
+      stroke(pen, style, thickness, x, y - 9, x, y + 9);
+    }
   }
 
   function scaleBar(pen, s) {
@@ -114,27 +74,34 @@ function movieView() {
     draw();
   }
 
+  async function click([x, y] = [view.x, view.y]) {
+    const { frame, z } = state, row = (await planes.load(frame, z))?.rowAt(x, y);
+    if (editing.takes({ frame, z, x: x - 0.5, y: y - 0.5, row })) return;
+    update({ cell: facts.rows.cell[row], mark: null });
+    trees.reveal();
+  }
+
   let dragged = 0;
   canvas.onpointerdown = event => { dragged = 0; canvas.setPointerCapture(event.pointerId); };
   canvas.onpointermove = event => {
     if (!event.buttons) return;
     dragged += Math.hypot(event.movementX, event.movementY);
-    move(view.x - event.movementX / scale(), view.y - event.movementY / scale());
+    if (!editing.isDrawing()) move(view.x - event.movementX / scale(), view.y - event.movementY / scale());
+    else if (dragged > 4) click(pointAt(event));
   };
-  canvas.onclick = event => {
-    if (dragged > 4) return;
-    const [x, y] = pointAt(event).map(value => Math.floor(value / step));
-    const label = x >= 0 && x < stride && shown.labels[y * stride + x];
-    const row = rowsIn(shown.frame).find(row => rows.label[row] === label);
-    update({ cell: rows.cell[row], mark: null });
-    trees.reveal();
+  canvas.onclick = async event => {
+    if (dragged <= 4) click(pointAt(event));
+    else if (editing.isDrawing()) click(pointAt(event)).then(editing.finish);
   };
   canvas.onwheel = event => { event.preventDefault(); zoom(Math.exp(-event.deltaY / 400), pointAt(event)); };
+  canvas.onfocus = canvas.onblur = draw;
+  const fit = () => move(width / 2, height / 2, 1);
   $("#zoom-in").onclick = () => zoom(1.6);
   $("#zoom-out").onclick = () => zoom(1 / 1.6);
-  $("#fit").onclick = () => move(width / 2, height / 2, 1);
+  $("#fit").onclick = fit;
 
   // Close enough to tell a cell from its neighbours, unless the user is closer already.
-  const centre = (x, y) => move(x, y, Math.max(view.zoom, Math.min(width, height) / (12 * facts.cellSize)));
-  return { draw, centre };
+  const centre = ({ x, y }) => move(x, y, Math.max(view.zoom, Math.min(width, height) / (12 * facts.cellSize)));
+  const pan = (right, down) => move(view.x + (12 * right) / scale(), view.y + (12 * down) / scale());
+  return { draw, centre, pan, zoom, fit, click };
 }

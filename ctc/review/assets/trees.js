@@ -1,13 +1,18 @@
 // The lineage trees. Only the lines in view are drawn, so that any number of them scrolls.
 function treesView() {
-  const canvas = $("#trees"), box = $("#lineages"), all = [...cells.values()];
-  const lines = all.reduce((most, cell) => Math.max(most, cell.place), 0) + 2;
+  const canvas = $("#trees"), box = $("#lineages");
+  let all, lines;
   const LEFT = 52, TOP = 38;
   const spacing = () => clamp((box.clientHeight - TOP) / lines, 9, 22);
   const duration = clock.timeOf(facts.frames);
   const xAt = time => LEFT + (time / duration) * (canvas.clientWidth - LEFT - 14);
   const xOf = frame => xAt(clock.timeOf(frame));
   const yOf = cell => TOP + cell.place * spacing() - box.scrollTop;
+
+  function refresh() {
+    all = [...cells.values()].sort((a, b) => a.place - b.place);
+    lines = (all.at(-1)?.place ?? 0) + 2;
+  }
 
   function draw() {
     if (box.hidden) return;
@@ -39,13 +44,9 @@ function treesView() {
     const frame = clock.frameAt(((offsetX - LEFT) / (xAt(duration) - LEFT)) * duration);
     const distance = cell => Math.hypot(
       yOf(cell) - offsetY, offsetX - clamp(offsetX, xOf(cell.begin), xOf(cell.end + 1)));
-    const cell = all.length && all.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best));
+    const cell = nearest(all, distance);
     if (!cell || offsetY < 24 || distance(cell) > 12) return update({ frame });
-    // A cell that is hidden in that frame is shown where it next appears.
-    for (let t = clamp(frame, cell.begin, cell.end); ; t++) {
-      const row = rowsIn(t).find(row => facts.rows.cell[row] === cell.cell);
-      if (row !== undefined) return goTo(row);
-    }
+    goToCell(cell.cell, frame);
   };
   box.onscroll = draw;
 
@@ -53,5 +54,10 @@ function treesView() {
     const cell = cells.get(state.cell);
     if (cell && (yOf(cell) < TOP || yOf(cell) > box.clientHeight)) box.scrollTop += yOf(cell) - box.clientHeight / 2;
   }
-  return { draw, reveal };
+
+  function step(lines) {
+    const next = all[clamp(all.indexOf(cells.get(state.cell)) + lines, 0, all.length - 1)];
+    if (next) goToCell(next.cell);
+  }
+  return { refresh, draw, reveal, step };
 }

@@ -27,6 +27,8 @@ class Facts(NamedTuple):
     repaired: np.ndarray
     alternative: np.ndarray
     alternative_probability: np.ndarray
+    link_edit: np.ndarray
+    mask_edit: np.ndarray
 
     @classmethod
     def unknown(cls, count: int) -> "Facts":
@@ -36,6 +38,8 @@ class Facts(NamedTuple):
             repaired=np.zeros(count, bool),
             alternative=np.full(count, -1),
             alternative_probability=np.full(count, np.nan),
+            link_edit=np.zeros(count, np.int8),
+            mask_edit=np.zeros(count, np.int8),
         )
 
 
@@ -67,6 +71,8 @@ def unedited_facts(
         repaired=recorded("repaired") > 0,
         alternative=np.where(holds, alternative, -1),
         alternative_probability=np.where(holds, probability, np.nan),
+        link_edit=(same_link | still_new) * np.nan_to_num(recorded("link_edit")).astype(np.int8),
+        mask_edit=np.nan_to_num(recorded("mask_edit")).astype(np.int8),
     )
 
 

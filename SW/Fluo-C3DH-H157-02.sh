@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+exec bash "$(dirname -- "${BASH_SOURCE[0]}")/run-sequence.sh" Fluo-C3DH-H157 02

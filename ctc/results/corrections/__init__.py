@@ -1,0 +1,1 @@
+"""A person's edits, and the result that follows from them."""
