@@ -7,8 +7,12 @@ from .evaluate.averages import score_datasets as score_datasets
 from .evaluate.scoring import score as score
 from .evaluate.scoring import score_arrays as score_arrays
 from .evaluate.validation import validate as validate
+from .export.figures import figure as figure
 from .export.formats import write_export as write_export
+from .export.tables import tabulate as tabulate
+from .frames.movie import positions as positions
 from .lineage import Lineage as Lineage
+from .pipeline.many import link_many as link_many
 from .pipeline.many import run_many as run_many
 from .pipeline.one import link as link
 from .pipeline.one import run as run
@@ -16,6 +20,7 @@ from .results.loading import correct as correct
 from .results.loading import load as load
 from .results.result import Result as Result
 from .review.page import write_report as write_report
+from .review.plate import write_plate_report as write_plate_report
 from .review.server import serve_review as serve_review
 from .simulation.movie import simulate as simulate
 from .train.fit import train_model as train_model

@@ -28,7 +28,7 @@ PACKAGE = Path(__file__).parents[1]
 FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
 # `ctc run` and `ctc link` do without these.
 UNUSED = {"geff", "geff-spec", "matplotlib", "pandas", "roifile", "tomlkit", "zarr"}
-UNUSED |= {"starlette", "uvicorn"}
+UNUSED |= {"liffile", "starlette", "uvicorn"}
 
 Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
 

@@ -37,6 +37,14 @@ READING = {
         str, f"A stack's axes, such as TZCYX, or one file's in a folder, as YXC. {_FROM_METADATA}"
     ),
 }
+CHOOSING = {
+    "position": _optional(str, "Only this one of several: its name, or its number from 1."),
+    "names": _optional(
+        str,
+        "What a folder's file names mean, as in '{any}_{well}_s{position}_{channel}_t{time}'. "
+        "Default: worked out.",
+    ),
+}
 UNITS = {
     "pixel_size": _optional(float, f"In µm. {_FROM_METADATA}"),
     "interval": _optional(float, f"Minutes a frame. {_FROM_METADATA}"),

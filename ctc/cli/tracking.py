@@ -28,10 +28,12 @@ def demo(
     print(page)
 
 
-@options.also_takes(options.READING, options.UNITS, options.TRACKING)
+@options.also_takes(options.READING, options.CHOOSING, options.UNITS, options.TRACKING)
 def run(
     context: Context,
-    inputs: Annotated[list[Path], Argument(help="TIFF stacks, or folders of TIFF or PNG frames.")],
+    inputs: Annotated[
+        list[Path], Argument(help="TIFF, ND2, CZI, LIF or OME-Zarr, or folders of frames.")
+    ],
     output: Annotated[
         Path | None,
         Option("-o", "--output", help="The result folder, or with several inputs their parent."),
@@ -62,7 +64,7 @@ def run(
     raise Exit(int(any(outcome.error for outcome in outcomes)))
 
 
-@options.also_takes(options.READING, options.UNITS, options.TRACKING)
+@options.also_takes(options.READING, options.CHOOSING, options.UNITS, options.TRACKING)
 def link(
     context: Context,
     masks: Annotated[Path, Argument(help="A stack or a folder of label images.")],
@@ -74,9 +76,9 @@ def link(
     **shared: Any,
 ) -> None:
     """Track masks from any segmenter, in 2D or 3D."""
-    result = ctc.link(**context.params)
-    _summarise(result.folder, result.lineage.summary, result.reused)
-    _print_verdict(result.verdict)
+    for result in ctc.link_many(**context.params):
+        _summarise(result.folder, result.lineage.summary, result.reused)
+        _print_verdict(result.verdict)
 
 
 def _summarise(folder: Path | None, counts: str, reused: bool) -> None:
@@ -90,13 +92,13 @@ def _print_verdict(verdict: Verdict | None) -> None:
 
 
 def _summarise_plate(outcomes: list["Outcome"]) -> None:
-    judged = [(each.verdict.level, each.input) for each in outcomes if each.verdict]
+    judged = [(each.verdict.level, each.name) for each in outcomes if each.verdict]
     if judged:
         levels = [level for level, _ in judged]
         counts = ", ".join(f"{levels.count(level)} {level}" for level in LEVELS)
         doubted = [f"{level}: {source}" for level, source in judged if level != "good"]
         print(f"verdicts: {counts}", *sorted(doubted), sep="\n  ")
-    failed = [outcome.input for outcome in outcomes if outcome.error]
+    failed = [outcome.name for outcome in outcomes if outcome.error]
     reused = sum(outcome.reused for outcome in outcomes)
     counts = f"{len(outcomes) - reused - len(failed)} tracked, {reused} already finished"
     print(f"{counts}, {len(failed)} failed", *failed, sep="\n  ")

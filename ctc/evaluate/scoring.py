@@ -14,7 +14,7 @@ from ctc.evaluate.measures import Measures, measure
 from ctc.evaluate.mistakes import Mistake, list_mistakes
 from ctc.evaluate.sources import Image, OutlineArrays, Source
 from ctc.frames.movie import Frames
-from ctc.frames.tiff import size_text
+from ctc.frames.stored import size_text
 from ctc.lineage import Lineage
 from ctc.nodes import Nodes
 from ctc.parallel import stream_map

@@ -1,5 +1,6 @@
 """Writes a result in the Graph Exchange File Format."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,11 @@ def write_geff(path: Path, result: Result) -> None:
         track_node_props={"tracklet": "cell", "lineage": "lineage"},
         related_objects=[RelatedObject(type="labels", path=LABELS, node_prop="label")],
     )
-    nodes = {name: _property(table[name].to_numpy()) for name in table if name != "confidence"}
+    nodes = {
+        re.sub(r"[/\\:]|^[._]+", "_", name): _property(table[name].to_numpy())
+        for name in table
+        if name != "confidence"
+    }
     edges = np.column_stack([previous[linked], linked]).astype(np.uint64)
     confidence = {"confidence": _property(table.confidence.to_numpy()[linked])}
     write_arrays(path, np.arange(len(table), dtype=np.uint64), nodes, edges, confidence, metadata)

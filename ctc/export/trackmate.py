@@ -4,8 +4,9 @@ TrackMate draws a spot at its position divided by the calibration of the image t
 takes frames from that image's time axis. So the file names a hyperstack that agrees with it.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 import pandas as pd
@@ -39,19 +40,23 @@ UNKNOWN_COST = -1  # what TrackMate gives a link that was made by hand
 
 def write_trackmate(path: Path, result: Result, output: Path, overwrite: bool) -> None:
     """Writes to `path` what will become `output`. A TrackMate track is a whole lineage."""
-    table, grid = result.table, Grid.of(result)
+    table, grid = result.track_table, Grid.of(result)
     root = Element("TrackMate", version="7.11.1")
     _add(root, "Log").text = f"Tracked and exported by dmnet-ctc {__version__}."
     timeunits = "min" if "time_min" in table else "frame"
     model = _add(root, "Model", spatialunits=grid.unit, timeunits=timeunits)
     _declare_features(model)
-    _add_spots(model, table, grid)
-    _add_tracks(model, table, predecessors(table, result.lineage))
     _add_settings(root, _hyperstack(result, grid, output, overwrite), grid)
     _add(root, "GUIState", state="ConfigureViews")
     _add(root, "DisplaySettings")  # empty: the user's own defaults
     indent(root)
-    ElementTree(root).write(path, "UTF-8", xml_declaration=True)
+    # The spots and the links, which are all numbers, are too many to hold as elements.
+    before, end, after = tostring(root, "unicode").partition("</Model>")
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{before}')
+        file.writelines(_spots(table, grid))
+        file.writelines(_tracks(table, predecessors(table, result.lineage)))
+        file.write(end + after)
 
 
 def _hyperstack(result: Result, grid: Grid, output: Path, overwrite: bool) -> Path:
@@ -81,7 +86,7 @@ def _declare_features(model: Element) -> None:
             _add(parent, "Feature", feature=name, name=name, shortname=name, **kind)
 
 
-def _add_spots(model: Element, table: pd.DataFrame, grid: Grid) -> None:
+def _spots(table: pd.DataFrame, grid: Grid) -> Iterator[str]:
     ndim, pixels = (3, table["volume"]) if "volume" in table else (2, table["area"])
     size = pixels.to_numpy() * np.prod(grid.voxel[-ndim:])
     depth, height, width = grid.voxel
@@ -98,22 +103,32 @@ def _add_spots(model: Element, table: pd.DataFrame, grid: Grid) -> None:
             "LABEL": table.label,
         }
     ).round(6)
-    spots, cells = _add(model, "AllSpots", nspots=len(table)), table.cell.tolist()
-    for frame, rows in features.groupby("FRAME"):
-        in_frame = _add(spots, "SpotsInFrame", frame=frame)
-        for row, values in rows.to_dict("index").items():
-            _add(in_frame, "Spot", ID=row, name=f"cell {cells[row]}", **values)
+    line = (
+        '<Spot ID="{}" name="cell {}" ' + " ".join(f'{name}="{{}}"' for name in features) + " />\n"
+    )
+    yield f'<AllSpots nspots="{len(table)}">\n'
+    for frame, rows in pd.concat([table.cell, features], axis=1).groupby("FRAME"):
+        yield f'<SpotsInFrame frame="{frame}">\n'
+        yield from (line.format(*spot) for spot in rows.itertuples(name=None))
+        yield "</SpotsInFrame>\n"
+    yield "</AllSpots>\n"
 
 
-def _add_tracks(model: Element, table: pd.DataFrame, previous: np.ndarray) -> None:
-    tracks, shown = _add(model, "AllTracks"), _add(model, "FilteredTracks")
-    costs = (1 - table.confidence).fillna(UNKNOWN_COST).round(6).tolist()
-    for index, (founder, rows) in enumerate(table[previous >= 0].groupby("lineage")):
-        track = _add(tracks, "Track", name=f"lineage {founder}", TRACK_ID=index, TRACK_INDEX=index)
-        _add(shown, "TrackID", TRACK_ID=index)
-        for row in rows.index:
-            ends = {"SPOT_SOURCE_ID": previous[row], "SPOT_TARGET_ID": row}
-            _add(track, "Edge", **ends, LINK_COST=costs[row])
+def _tracks(table: pd.DataFrame, previous: np.ndarray) -> Iterator[str]:
+    costs = (1 - table.confidence).fillna(UNKNOWN_COST).round(6).to_numpy()
+    lineages = table.lineage[previous >= 0]
+    tracks = lineages.groupby(lineages).groups
+    yield "<AllTracks>\n"
+    for index, (founder, rows) in enumerate(tracks.items()):
+        yield f'<Track name="lineage {founder}" TRACK_ID="{index}" TRACK_INDEX="{index}">\n'
+        for source, row, cost in zip(
+            previous[rows].tolist(), rows, costs[rows].tolist(), strict=True
+        ):
+            yield f'<Edge SPOT_SOURCE_ID="{source}" SPOT_TARGET_ID="{row}" LINK_COST="{cost}" />\n'
+        yield "</Track>\n"
+    yield "</AllTracks>\n<FilteredTracks>\n"
+    yield from (f'<TrackID TRACK_ID="{index}" />\n' for index in range(len(tracks)))
+    yield "</FilteredTracks>\n"
 
 
 def _add_settings(root: Element, stack: Path, grid: Grid) -> None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
+from ctc.frames.formats import MicroscopeFile
+from ctc.frames.positions import Position
 from ctc.frames.stored import Stored, size_text
 
 KNOWN = set("TZCSYX")
@@ -18,6 +20,8 @@ class Reading:
     channel: Channel = None
     axes: str | None = None
     labels: bool = False  # masks have no channel to choose
+    position: Position = None
+    names: str | None = None  # what the parts of a folder's file names mean
 
 
 def stack_axes(image: Stored, reading: Reading) -> str:
@@ -26,6 +30,7 @@ def stack_axes(image: Stored, reading: Reading) -> str:
         return _given(image, reading, is_frame=False)
     axes = image.axes
     only_slices = "Z" in axes and "T" not in axes  # so ImageJ calls the planes of any plain stack
+    only_slices &= not isinstance(image, MicroscopeFile)
     if set(axes) - KNOWN or only_slices or (reading.labels and "C" in axes):
         raise InputError(
             f"{image.name}: does not say which planes of its {size_text(image.shape)} are frames; "

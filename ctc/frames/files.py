@@ -6,21 +6,37 @@ from itertools import pairwise
 from pathlib import Path
 
 from ctc.errors import InputError
+from ctc.frames.grouping import STAMP
 from ctc.frames.images import IMAGE_SUFFIXES, open_image
 from ctc.frames.tiff import TiffImage
 
+THUMBNAIL = re.compile(r"(?i)(?<![a-z])thumb")
+
 
 def image_files(folder: Path, prefix: str = "") -> list[Path]:
-    """Hidden files, such as the `._t000.tif` that macOS leaves, are not images."""
+    """Without hidden files, such as the `._t000.tif` that macOS leaves, and without thumbnails."""
     if not folder.is_dir():
         raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
-    return sorted(
+    paths = sorted(
         path
         for path in folder.iterdir()
         if path.suffix.lower() in IMAGE_SUFFIXES
         and path.name.lower().startswith(prefix)
         and not path.name.startswith(".")
     )
+    return [path for path in paths if not THUMBNAIL.search(path.stem)] or paths
+
+
+def is_one_series(paths: list[Path]) -> bool:
+    """Whether one number tells the files apart, and is no part of a time of day."""
+    if len({stamp for path in paths for stamp in STAMP.findall(path.stem)}) > 1:
+        return False
+    try:
+        numbers = frame_numbers(paths)
+    except InputError:
+        return False
+    words = {re.sub(r"[0-9]+", "", path.stem) for path in paths}
+    return len(words) == 1 or len({*map(int, numbers)}) == len(paths)
 
 
 def numbers_in(path: Path) -> list[str]:

@@ -7,20 +7,24 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.frames.axes import Reading, frame_axes
 from ctc.frames.planes import Planes
+from ctc.frames.positions import Position
 from ctc.frames.stored import Stored
 from ctc.frames.tiff import TiffImage
 from ctc.regions import MAX_LABEL
 
-TIFF_SUFFIXES = {".tif", ".tiff"}
+TIFF_SUFFIXES = {".tif", ".tiff", ".btf", ".tf8", ".tf2"}
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png"}
 
 
-def open_image(path: Path, whole: bool = False) -> Stored:
+def open_image(path: Path, whole: bool = False, position: Position = None) -> Stored:
     """Reads the header. With `whole`, an OME-TIFF's companion file is followed."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"{path}: a movie is a TIFF stack, or a folder of TIFF or PNG frames")
+        raise InputError(
+            f"{path}: a movie is a TIFF, ND2, CZI or LIF file, an OME-Zarr, or a folder of "
+            "TIFF or PNG frames"
+        )
     if path.suffix.lower() in TIFF_SUFFIXES:
-        return TiffImage(path, whole)
+        return TiffImage(path, whole, position)
     from ctc.frames.png import PngImage  # Pillow is slow to import
 
     return PngImage(path)

@@ -13,6 +13,7 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.frames.images import as_mask
 from ctc.frames.movie import Movie, Source, open_masks
+from ctc.frames.positions import Position
 from ctc.progress import log
 from ctc.regions import Regions
 
@@ -23,9 +24,11 @@ LARGE = 0.1  # of a value's largest piece
 ADVICE = "save the masks with 0 for the background, and one value or a label each for the cells"
 
 
-def open_cells(source: Source, axes: str | None = None) -> Movie:
+def open_cells(
+    source: Source, axes: str | None = None, position: Position = None, names: str | None = None
+) -> Movie:
     """For masks that are yet to be tracked. A result or a truth is read by `open_masks`."""
-    masks = open_masks(source, axes)
+    masks = open_masks(source, axes, position, names)
     background = _binary_background(masks, masks.name)
     if background is None:
         return masks

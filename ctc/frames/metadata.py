@@ -1,10 +1,11 @@
-"""A movie's calibration, from what its TIFF files say."""
+"""A movie's calibration, from what its files say."""
 
 import numpy as np
 from tifffile import RESUNIT
 
 from ctc.calibration import Calibration
 from ctc.frames import ome
+from ctc.frames.formats import MicroscopeFile
 from ctc.frames.stored import Stored, decoding
 from ctc.frames.tiff import TiffImage
 from ctc.frames.units import Length, rounded, to_minutes
@@ -20,10 +21,12 @@ def calibration_of(
     image: Stored, is_volume: bool, frames: int, times: dict[int, float]
 ) -> Calibration:
     """`times` are the minutes at which frames were taken. They count for more than the plan."""
-    if not isinstance(image, TiffImage):
-        return Calibration()
+    if not isinstance(image, TiffImage | MicroscopeFile):
+        return _clock(times, frames)
     with decoding(image.path):
-        if (pixels := image.ome_pixels) is not None:
+        if isinstance(image, MicroscopeFile):
+            (z, y, x), interval = map(image.sides.get, "ZYX"), None
+        elif (pixels := image.ome_pixels) is not None:
             z, y, x = (ome.pixel_side(pixels, axis) for axis in "ZYX")
             interval = ome.planned_interval(pixels)
         else:
@@ -40,6 +43,8 @@ def calibration_of(
 
 def recorded_times(image: Stored) -> dict[int, float]:
     """In minutes, by frame."""
+    if isinstance(image, MicroscopeFile):
+        return image.times
     if not isinstance(image, TiffImage):
         return {}
     with decoding(image.path):

@@ -15,15 +15,19 @@ def metadata_file(path: Path, xml: str | None) -> Path | None:
     return None if pointer is None else path.with_name(Path(pointer.attrib["MetadataFile"]).name)
 
 
-def pixels_of(xml: str, path: Path, plane: tuple[int, ...]) -> Element:
-    """The element for the image in `path`, among those for other positions and thumbnails."""
+def pixels_of(xml: str, path: Path, plane: tuple[int, ...], index: int) -> Element:
+    """The element for the image in `path`, which has `index` others with such planes before it."""
 
     def likeness(pixels: Element) -> tuple[bool, bool]:
         fits = all(int(pixels.attrib[side]) in plane for side in ("SizeY", "SizeX"))
-        files = {uuid.get("FileName") for uuid in pixels.findall("{*}TiffData/{*}UUID")}
-        return fits, path.name in files
+        return fits, path.name in file_names(pixels)
 
-    return max(fromstring(xml).findall("{*}Image/{*}Pixels"), key=likeness)
+    return sorted(fromstring(xml).findall("{*}Image/{*}Pixels"), key=likeness, reverse=True)[index]
+
+
+def file_names(pixels: Element) -> set[str]:
+    names = (uuid.get("FileName") for uuid in pixels.findall("{*}TiffData/{*}UUID"))
+    return {Path(name).name for name in names if name}
 
 
 def channel_names(pixels: Element) -> list[str]:

@@ -14,7 +14,8 @@ import tifffile
 
 from ctc.errors import InputError
 from ctc.frames import ome
-from ctc.frames.stored import check_size, decoding, index_of, size_text
+from ctc.frames.positions import Position, position_index, position_names
+from ctc.frames.stored import check_size, decoding, index_of
 
 THUMBNAIL = 1 / 4  # at most, of the image's sides
 COUNTED_KINDS = ("imagej", "ome", "shaped")  # their metadata says how many planes there are
@@ -26,13 +27,21 @@ Page = tifffile.TiffPage | tifffile.TiffFrame
 class TiffImage:
     """Axes of length 1 are left out. `whole` is for a movie, which may span several files."""
 
-    def __init__(self, path: Path, whole: bool = False) -> None:
+    def __init__(self, path: Path, whole: bool = False, position: Position = None) -> None:
         self.path, self.name, self._lock = path, str(path), threading.Lock()
         with decoding(path):
             self.file = self._open(path)
             if whole and (companion := ome.metadata_file(path, self.file.ome_metadata)):
                 self.file = self._open_with(companion)
-            self.series = self._only_series()
+            images = self._images("T" if whole else "Q")
+            self.positions = position_names([series.name for series in images])
+            if self.positions and not whole:
+                raise InputError(
+                    f"{path}: holds {len(images)} images, not a frame; give that file as the input"
+                )
+            self._index = position_index(self.name, self.positions, position)
+            self.series = images[self._index]
+            self.lacks_planes = whole and self._has_planes_never_taken()
             if self._is_cut_off() or (whole and self._lists_lost_pages()):
                 raise InputError(f"{path}: not a readable image (the file is cut off)")
         sizes = zip(self.series.axes, self.series.shape, strict=True)
@@ -47,7 +56,9 @@ class TiffImage:
     def ome_pixels(self) -> Element | None:
         if self.series.kind != "ome":
             return None
-        return ome.pixels_of(self.file.ome_metadata or "", self.path, self.series.keyframe.shape)
+        xml, plane = self.file.ome_metadata or "", self.series.keyframe.shape
+        alike = [s for s in self._images("T")[: self._index] if s.keyframe.shape == plane]
+        return ome.pixels_of(xml, self.path, plane, len(alike))
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -56,7 +67,15 @@ class TiffImage:
         return tuple(sorted({_path_of(page) for page in self.series if page}))
 
     def channel_names(self) -> list[str]:
-        return [] if self.ome_pixels is None else ome.channel_names(self.ome_pixels)
+        if self.ome_pixels is not None:
+            return ome.channel_names(self.ome_pixels)
+        return _labelled_channels(self.file.imagej_metadata or {})
+
+    def has(self, chosen: dict[int, int]) -> bool:
+        if not self.lacks_planes:
+            return True
+        pages, _ = self._pages(index_of(chosen, len(self.shape)))
+        return all(self.series[number] is not None for number in np.ravel(pages).tolist())
 
     def read(self, chosen: dict[int, int]) -> np.ndarray:
         index = index_of(chosen, len(self.shape))
@@ -65,7 +84,9 @@ class TiffImage:
 
     @property
     def _is_one_block(self) -> bool:
-        return not self.series.is_multifile and self.series.dataoffset is not None
+        if self.lacks_planes or self.series.is_multifile:
+            return False
+        return self.series.dataoffset is not None
 
     def _mapped(self, index: tuple[int | slice, ...]) -> np.ndarray:
         """Needs no page headers: ImageJ writes only the first in a large file."""
@@ -73,11 +94,14 @@ class TiffImage:
         whole = np.memmap(self.path, stored_type, "r", self.series.dataoffset or 0, self.shape)
         return np.array(whole[index], self.series.dtype)
 
-    def _decoded(self, index: tuple[int | slice, ...]) -> np.ndarray:
-        """The first axes count pages and the rest lie within a page. Only those asked are read."""
+    def _pages(self, index: tuple[int | slice, ...]) -> tuple[np.ndarray, int]:
+        """The first axes count pages and the rest lie within a page. Also gives how many count."""
         count = len(self.series)
         split = next(n for n in range(len(self.shape)) if math.prod(self.shape[:n]) == count)
-        pages = np.arange(count).reshape(self.shape[:split])[index[:split]]
+        return np.arange(count).reshape(self.shape[:split])[index[:split]], split
+
+    def _decoded(self, index: tuple[int | slice, ...]) -> np.ndarray:
+        pages, split = self._pages(index)
         numbers = np.ravel(pages).tolist()
         with self._lock, _opened(self.series[numbers[0]]):
             planes = self.file.asarray(numbers, series=self.series, maxworkers=1)
@@ -102,28 +126,31 @@ class TiffImage:
             return self._open(self.path, companion.read_text(encoding="utf-8-sig"))
         return self._open(companion)
 
-    def _only_series(self) -> Series:
+    def _images(self, appended_as: str) -> list[Series]:
+        """Pictures of one size that were appended one by one are one image, with a new axis."""
         own = [series for series in self.file.series if self._has_page_here(series)]
         if not own:
             raise InputError(f"{self.path}: its OME metadata does not list it; was it renamed?")
         full_size = [series for series in own if not series.keyframe.is_reduced] or own
-        images = [
-            series
-            for series in full_size
-            if not any(_is_thumbnail(series, other) for other in full_size)
-        ]
-        if len(images) > 1:
-            sizes = ", ".join(dict.fromkeys(size_text(series.shape) for series in images))
-            raise InputError(
-                f"{self.path}: holds {len(images)} images ({sizes}); save each as its own file"
-            )
-        return images[0]
+        widest = max(full_size, key=lambda series: series.keyframe.imagewidth)
+        images = [series for series in full_size if not _is_thumbnail(series, widest)]
+        first, forms = images[0], {(series.shape, series.dtype) for series in images}
+        if len(images) == 1 or len(forms) > 1 or first.kind == "ome" or len(first) > 1:
+            return images
+        pages, shape = [series.keyframe for series in images], (len(images), *first.shape)
+        return [Series(pages, shape, first.dtype, appended_as + first.axes, kind="appended")]
 
     def _has_page_here(self, series: Series) -> bool:
         """OME metadata also lists the positions that other files hold."""
         if series.kind != "ome":
             return True
         return any(self.path.samefile(path) for path in {_path_of(p) for p in series if p})
+
+    def _has_planes_never_taken(self) -> bool:
+        """Unlike those of a file that is lost."""
+        if self.series.kind != "ome" or None not in [*self.series] or self.ome_pixels is None:
+            return False
+        return all(self.path.with_name(name).is_file() for name in ome.file_names(self.ome_pixels))
 
     def _is_cut_off(self) -> bool:
         series, file = self.series, self.series.keyframe.parent
@@ -132,14 +159,14 @@ class TiffImage:
             return True
         if self._is_one_block:
             return (series.dataoffset or 0) + series.nbytes > file.filehandle.size
-        if len(series) < planes or any(page is None for page in series):
+        if len(series) < planes or (None in [*series] and not self.lacks_planes):
             return True
         last = file.pages[-1]
         return max(np.add(last.dataoffsets, last.databytecounts)) > file.filehandle.size
 
     def _lists_lost_pages(self) -> bool:
         """Whether the last page that can be found points to another."""
-        if self.series.kind in COUNTED_KINDS:
+        if self.series.kind in COUNTED_KINDS and not self.lacks_planes:
             return False
         handle = self.file.filehandle
         handle.seek(self.file.pages.next_page_offset or handle.size)
@@ -155,6 +182,15 @@ def _opened(page: Page | None) -> Iterator[None]:
     page.parent.filehandle.open()
     with closing(page.parent.filehandle):
         yield
+
+
+def _labelled_channels(facts: dict) -> list[str]:
+    """From ImageJ's slice labels, if each channel has its own in every frame."""
+    count, labels = facts.get("channels", 1), np.atleast_1d(facts.get("Labels", [])).tolist()
+    names = [label.partition("\n")[0].strip() for label in labels]
+    # ImageJ may name only the first frame's planes.
+    is_steady = all(name in ("", names[i % count]) for i, name in enumerate(names))
+    return names[:count] if count > 1 and is_steady and all(names[:count]) else []
 
 
 def _path_of(page: Page) -> Path:

@@ -31,7 +31,9 @@ class Destination:
         """None keeps the result in memory."""
         if self.output:
             return Path(self.output)
-        return default_output(self.source.path) if self.source.path else None
+        if self.source.path is None:
+            return None
+        return default_output(self.source.path) / (self.source.position or "")
 
     @property
     def _inputs(self) -> list[Path | None]:
@@ -83,8 +85,9 @@ def _set_aside_edits_of_another_movie(folder: Path, record: Record) -> None:
     earlier = None
     with suppress(InputError):  # a damaged record is no reason to refuse `--overwrite`
         earlier = read_record(folder) if (folder / EDITS).is_file() else None
-    digests = {each and each.images_digest for each in (earlier, record)}
-    if len(digests) == 2 and None not in digests:
+    if not (earlier and earlier.images_digest and record.images_digest):
+        return
+    if (earlier.images_digest, earlier.position) != (record.images_digest, record.position):
         names = (folder / f"ctc_edits_earlier_{n}.csv" for n in count(1))
         kept = (folder / EDITS).rename(next(path for path in names if not path.exists()))
         log.warning(

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from ctc.errors import InputError, explain
 from ctc.frames.files import are_frames_of_one_movie
+from ctc.frames.movie import positions
+from ctc.frames.positions import Position, position_index
 from ctc.paths import absolute
-from ctc.pipeline.one import run
+from ctc.pipeline.one import link, run
 from ctc.progress import log
 from ctc.results.names import default_output
+from ctc.results.result import Result
 from ctc.verdict import Verdict
 
 CONNECT_SECONDS = 30
@@ -28,6 +31,17 @@ class Outcome(NamedTuple):
     traceback: str | None = None  # of an error that may be a bug
     verdict: Verdict | None = None
     summary: str = ""  # the counts, in words
+    position: Position = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.input}, {self.position}" if self.position else str(self.input)
+
+
+class _Job(NamedTuple):
+    source: Path
+    folder: Path
+    position: Position
 
 
 def run_many(
@@ -39,16 +53,46 @@ def run_many(
 ) -> Iterator[Outcome]:
     """Gives each input's outcome once it is known. One that fails does not stop the others.
 
-    With several inputs, `output` is the results' parent. `options` are those of `run`.
+    With several inputs, `output` is the results' parent. An input with several positions
+    gives a result for each, in `output/<position>`. `options` are those of `run`.
     """
     sources = [absolute(each) for each in inputs]
     _refuse_loose_frames(sources, options.get("axes"))
-    jobs = output_folders(sources, absolute(output) if output else None)
+    folders = output_folders(sources, absolute(output) if output else None)
+    chosen, names = options.pop("position", None), options.get("names")
+    jobs = [job for each in folders.items() for job in _jobs(*each, chosen, names)]
     if (model := options.get("model")) and Path(model).exists():
         options["model"] = absolute(model)  # a worker has a current folder of its own
     if scheduler:
         return _on_cluster(scheduler, jobs, options)
-    return (_outcome(source, folder, options) for source, folder in jobs.items())
+    return (_outcome(job, options) for job in jobs)
+
+
+def link_many(
+    masks: Path | str, output: Path | str | None = None, **options: Any
+) -> Iterator[Result]:
+    """A result for each position of the masks, in `output/<position>`. `options` are `link`'s."""
+    chosen, names = options.pop("position", None), options.get("names")
+    found = positions(masks, None if options.get("images") else names, labels=True)
+    if found and chosen is not None:
+        found = [found[position_index(str(masks), found, chosen)]]
+    for name in found:
+        yield link(masks, Path(output, name) if output else None, position=name, **options)
+    if not found:
+        yield link(masks, output, position=chosen, **options)
+
+
+def _jobs(source: Path, folder: Path, chosen: Position, names: str | None) -> list[_Job]:
+    """One for each position, in a folder of its name."""
+    try:
+        found = positions(source, names)
+        if found and chosen is not None:
+            found = [found[position_index(str(source), found, chosen)]]
+    except Exception:  # the run meets it again, and reports it as this input's outcome
+        found = []
+    if len(found) > 1:
+        log.info(f"{source}: {len(found)} movies: {', '.join(found)}")
+    return [_Job(source, folder / name, name) for name in found] or [_Job(source, folder, chosen)]
 
 
 def _refuse_loose_frames(sources: list[Path], axes: str | None) -> None:
@@ -85,11 +129,12 @@ def output_folders(inputs: list[Path], output: Path | None) -> dict[Path, Path]:
     return {source: output / folder.relative_to(shared) for source, folder in defaults.items()}
 
 
-def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
+def _outcome(job: _Job, options: dict[str, Any]) -> Outcome:
+    source, folder, position = job
     try:
-        result = run(source, folder, **options)
+        result = run(source, folder, position=position, **options)
     except Exception as error:  # whatever it is, the other sequences still run
-        return _failure(source, folder, error)
+        return _failure(job, error)
     counts = len(result.lineage), len(result.lineage.divisions)
     return Outcome(
         source,
@@ -98,17 +143,19 @@ def _outcome(source: Path, folder: Path, options: dict[str, Any]) -> Outcome:
         result.reused,
         verdict=result.verdict,
         summary=result.lineage.summary,
+        position=position,
     )
 
 
-def _failure(source: Path, folder: Path, error: BaseException) -> Outcome:
+def _failure(job: _Job, error: BaseException) -> Outcome:
+    source, folder, position = job
     message, traceback = explain(error)
     if traceback:
         message = f"{source}: {message}"
-    return Outcome(source, folder, error=message, traceback=traceback)
+    return Outcome(source, folder, error=message, traceback=traceback, position=position)
 
 
-def _on_cluster(scheduler: str, jobs: dict[Path, Path], options: dict) -> Iterator[Outcome]:
+def _on_cluster(scheduler: str, jobs: list[_Job], options: dict) -> Iterator[Outcome]:
     """dask gives a dead worker's sequence to another, and a result appears only once whole."""
     try:
         from distributed import Client, as_completed
@@ -124,9 +171,9 @@ def _on_cluster(scheduler: str, jobs: dict[Path, Path], options: dict) -> Iterat
         log.info(
             f"{len(jobs)} sequences sent to {scheduler}, with {len(client.nthreads())} workers"
         )
-        futures = {client.submit(_outcome, *job, options, pure=False): job for job in jobs.items()}
+        futures = {client.submit(_outcome, job, options, pure=False): job for job in jobs}
         for future in as_completed(futures, loop=client.loop):
             try:
                 yield future.result()
             except Exception as error:  # it has killed several workers, or the scheduler is gone
-                yield _failure(*futures[future], error)
+                yield _failure(futures[future], error)

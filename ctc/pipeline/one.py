@@ -6,7 +6,8 @@ from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.frames.masks import open_cells
-from ctc.frames.movie import Source, open_movie
+from ctc.frames.movie import Source, open_movie, positions
+from ctc.frames.positions import Position
 from ctc.paths import absolute
 from ctc.pipeline import stages
 from ctc.pipeline.destination import Destination
@@ -25,20 +26,24 @@ def run(
     overwrite: bool = False,
     channel: Channel = None,
     axes: str | None = None,
+    position: Position = None,
+    names: str | None = None,
     pixel_size: float | None = None,
     interval: float | None = None,
     **settings: object,
 ) -> Result:
-    """Segments and tracks a folder of frames, a TIFF stack or an array `(t, [z,] y, x)`.
+    """Segments and tracks a folder of frames, a file or an array `(t, [z,] y, x)`.
 
     `X/01` goes to `X/01_RES`, and an array nowhere unless there is an `output`. A challenge
     dataset's folder name picks its recipe and field of interest. `pixel_size` is in µm and
     `interval` in minutes. `settings` override keys of the recipe's `[segment]` and `[track]`.
     """
-    movie = open_movie(_anchored(frames), channel, axes)
+    movie = open_movie(_anchored(frames), channel, axes, position, names)
     if movie.path and (movie.path / TRACK_TABLE).is_file():
         raise InputError(f"{movie.path}: is a result, not a movie")
-    choices = UserChoices(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
+    choices = UserChoices(
+        model, repair, channel, axes, names, Calibration(pixel_size, interval), settings
+    )
     record = plan_record("run", movie, movie, choices)
     destination = Destination(output, movie, movie)
     with destination.claim(), stages.mask_spool() as spool:
@@ -61,6 +66,8 @@ def link(
     overwrite: bool = False,
     channel: Channel = None,
     axes: str | None = None,
+    position: Position = None,
+    names: str | None = None,
     pixel_size: float | None = None,
     interval: float | None = None,
     **settings: object,
@@ -71,11 +78,22 @@ def link(
     """
     if channel is not None and images is None:
         raise InputError("--channel picks a channel of --images; masks have only one")
-    labels = open_cells(_anchored(masks), axes)
-    frames = None if images is None else open_movie(_anchored(images), channel, axes)
-    if frames:
+    # With images, the position and the pattern of names may be theirs alone.
+    own_names = names if images is None else None
+    is_one = images is not None and not positions(masks, labels=True)
+    labels, frames = (
+        open_cells(_anchored(masks), axes, None if is_one else position, own_names),
+        None,
+    )
+    if images is not None:
+        position = labels.position or position
+        if labels.position and position not in positions(images, names):
+            position = positions(masks, labels=True).index(labels.position) + 1
+        frames = open_movie(_anchored(images), channel, axes, position, names)
         frames.check_matches(labels)
-    choices = UserChoices(model, repair, channel, axes, Calibration(pixel_size, interval), settings)
+    choices = UserChoices(
+        model, repair, channel, axes, names, Calibration(pixel_size, interval), settings
+    )
     record = plan_record("link", labels, frames, choices)
     destination = Destination(output, labels, frames)
     with destination.claim(), stages.mask_spool() as spool:

@@ -22,6 +22,7 @@ class UserChoices:
     repair: bool
     channel: Channel
     axes: str | None
+    names: str | None
     calibration: Calibration
     settings: dict[str, object]  # keys of the recipe's `[segment]` and `[track]`
 
@@ -48,6 +49,8 @@ def plan_record(
         images=images.path if images else None,
         channel=choices.channel,
         axes=choices.axes,
+        names=choices.names,
+        position=(images or source).position,
         calibration=calibration,
         border=BORDERS.get(dataset, 0),
         model=absolute(model),

@@ -18,26 +18,33 @@ class Cycle(NamedTuple):
     cut_short: int
 
 
-def median_cycle(lives: pd.DataFrame, times: np.ndarray) -> Cycle:
-    """Kaplan and Meier's estimate, from the cells whose birth was seen. `times` are the frames'.
+def undivided_curve(lives: pd.DataFrame, times: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Ages from 0, the share of the cells that have not divided by each, and its 95% band.
 
-    Complete cycles alone are biased short. A cell that had not divided when it was last seen
-    still says that its cycle is longer than that.
+    It is Kaplan and Meier's estimate, from the cells whose birth was seen. Complete cycles alone
+    are biased short: a cell that had not divided when it was last seen has a longer one.
+    `times` are the frames'.
     """
     born = lives[lives.parent > 0]
-    ended = born.cycle_frames.notna().to_numpy()
     end = (born.first_frame + born.cycle_frames).fillna(born.last_frame).to_numpy(int)
     ages = (times[end] - times[born.first_frame.to_numpy(int)]).round(6)
-    lengths, divided = np.unique(ages[ended], return_counts=True)
-    waiting = len(ages) - np.searchsorted(np.sort(ages), lengths)
+    steps = np.unique(np.append(0, ages))
+    divided = np.bincount(np.searchsorted(steps, ages), born.cycle_frames.notna(), len(steps))
+    waiting = np.maximum(len(ages) - np.searchsorted(np.sort(ages), steps), 1)
     undivided = np.cumprod(1 - divided / waiting)
     # Greenwood's variance, on the log-log scale that keeps the band between 0 and 1.
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.sqrt(np.cumsum(divided / (waiting * (waiting - divided)))) / -np.log(undivided)
         band = [np.nan_to_num(undivided ** np.exp(side * Z_95 * error)) for side in (1, -1)]
+    return steps, undivided, *band
+
+
+def median_cycle(lives: pd.DataFrame, times: np.ndarray) -> Cycle:
+    ages, *curves = undivided_curve(lives, times)
     step = float(np.median(np.diff(times))) if len(times) > 1 else 1
-    median, low, high = (_halfway(lengths, curve, step) for curve in (undivided, *band))
-    return Cycle(median, low, high, int(ended.sum()), int((~ended).sum()))
+    median, low, high = (_halfway(ages, curve, step) for curve in curves)
+    complete = int(lives.cycle_frames.count())
+    return Cycle(median, low, high, complete, int((lives.parent > 0).sum()) - complete)
 
 
 def _halfway(lengths: np.ndarray, undivided: np.ndarray, step: float) -> float:

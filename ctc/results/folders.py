@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ctc.errors import InputError
 from ctc.frames.files import image_files
+from ctc.frames.grouping import natural_order
 from ctc.paths import absolute
-from ctc.results.names import MASK_PREFIX, RESULT_SUFFIX, sequence_of
+from ctc.results.names import MASK_PREFIX, RESULT_SUFFIX, TRACK_TABLE, sequence_of
 from ctc.results.swap import complete_swap
 
 
@@ -40,6 +41,16 @@ def find_results(folder: Path) -> list[Path]:
                 return found
     check_is_result(folder)
     return [folder]
+
+
+def results_within(folder: Path) -> list[Path]:
+    """The folder itself if it has masks, or else those up to three levels below it."""
+    if mask_images(folder):
+        return [folder]
+    tables = (t for depth in (1, 2, 3) for t in folder.glob("[!.]*/" * depth + TRACK_TABLE))
+    if not (found := sorted({t.parent for t in tables}, key=lambda f: natural_order(str(f)))):
+        check_is_result(folder)
+    return found
 
 
 def frames_beside(result: Path) -> Path | None:

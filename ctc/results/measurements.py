@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from ctc.frames.movie import Movie
@@ -16,6 +17,7 @@ Columns = dict[str, np.ndarray]
 RING_GAP = 1.5  # pixels around an outline, which blur mixes with the cell's own light
 RING_WIDTH, THINNEST_RING = 0.15, 2  # of the typical diameter; pixels
 TILES_AROUND = 6  # each half a typical diameter wide, in which the background is sought
+STRIDE = 3  # tiles, between the places at which it is measured
 DARKEST = 0.1  # the quantile of those tiles that is taken for it
 
 
@@ -71,8 +73,19 @@ class _Surroundings:
         ring = self._medians(image, *self._ring)
         yield from {"mean": mean, "total": mean * self.cells.areas}.items()
         yield from {"background": background, "ring": ring}.items()
-        yield "net", self._medians(image, *self.inside) - background
+        yield "net", self._medians(image, *self._core) - background
         yield "ring_net", ring - background
+
+    @cached_property
+    def _core(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels that are clear of the outline, or all of a cell that has none such."""
+        (position, owner), width = self.inside, self.cells.shape[-1]
+        steps = 2, -2, 2 * width, -2 * width
+        is_deep = np.all(
+            [self.numbers.take(position + s, mode="clip") == owner + 1 for s in steps], axis=0
+        )
+        kept = is_deep | (np.bincount(owner, is_deep, len(self.cells)) == 0)[owner]
+        return position[kept], owner[kept]
 
     @cached_property
     def _ring(self) -> tuple[np.ndarray, np.ndarray]:
@@ -108,8 +121,17 @@ class _Surroundings:
         tiles = np.where(
             count > side**2 / 4, by_tile(image * outside) / np.maximum(count, 1), np.nan
         )
-        tiles, width = np.pad(tiles, TILES_AROUND, constant_values=np.nan), 2 * TILES_AROUND + 1
-        windows = np.lib.stride_tricks.sliding_window_view(tiles, (width, width))
-        near = windows[*(self.cells.centres[:, -2:] // side).astype(int).T].reshape(-1, width**2)
-        rank = (DARKEST * np.isfinite(near).sum(axis=1)).astype(int)
-        return np.sort(near, axis=1)[np.arange(len(near)), rank]
+        # The darker tiles of a slope are its foot, and the brighter of those undo that.
+        floor = _quantiles_around(tiles, TILES_AROUND, DARKEST, STRIDE)
+        level = _quantiles_around(floor, TILES_AROUND // STRIDE, 1 - DARKEST, 1)
+        place = (self.cells.centres[:, -2:] / side / STRIDE).astype(int)
+        return level[*place.T]
+
+
+def _quantiles_around(grid: np.ndarray, reach: int, share: float, stride: int) -> np.ndarray:
+    """Of the values that are not NaN, around every `stride`th place."""
+    padded = np.pad(grid, reach, constant_values=np.nan)
+    windows = sliding_window_view(padded, (2 * reach + 1,) * 2)[::stride, ::stride]
+    ordered = np.sort(windows.reshape(*windows.shape[:2], -1))
+    rank = (share * np.isfinite(ordered).sum(axis=2, keepdims=True)).astype(int)
+    return np.take_along_axis(ordered, rank, axis=2)[..., 0]

@@ -37,7 +37,8 @@ def result_files(folder: Path) -> list[Path]:
 def default_output(source: Path) -> Path:
     """`name_RES`, beside the folder `name` or the stack `name.tif`."""
     source = absolute(source)
-    name = source.name if source.is_dir() else re.sub(r"(?i)(\.ome)?\.tiff?$", "", source.name)
+    suffixes = "zarr" if source.is_dir() else "tiff?|btf|tf8|tf2|nd2|czi|lif"
+    name = re.sub(rf"(?i)(\.ome)?\.({suffixes})$", "", source.name)
     return source.with_name(f"{name}_RES")
 
 

@@ -10,7 +10,7 @@ from ctc.calibration import Calibration
 from ctc.datasets import known_calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
-from ctc.frames.movie import Movie, Source, open_masks, open_movie
+from ctc.frames.movie import Movie, Source, open_masks, open_movie, positions
 from ctc.nodes import nodes_of
 from ctc.parallel import stream_map
 from ctc.progress import log, progress
@@ -87,8 +87,9 @@ def _open_images(
     name = Path(images).name if isinstance(images, Path | str) else None
     if record and record.images and record.images.name == name:
         channel = record.channel if channel is None else channel
-        axes = axes or record.axes
-    return open_movie(images, channel, axes)
+        return open_movie(images, channel, axes or record.axes, record.position, record.names)
+    is_one = not (record and record.position and positions(images))
+    return open_movie(images, channel, axes, None if is_one or not record else record.position)
 
 
 def _recorded_images(
@@ -97,7 +98,12 @@ def _recorded_images(
     """The movie that was tracked: where it was, or beside the result if the two have moved."""
     if record.images is None:
         return None
-    places = dict.fromkeys([record.images, folder.with_name(record.images.name)])
+    places = dict.fromkeys(
+        [
+            record.images,
+            (folder.parent if record.position else folder).with_name(record.images.name),
+        ]
+    )
     faults = []
     for place in filter(Path.exists, places):
         try:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +18,8 @@ from ctc.recipe import Recipe, with_weights
 from ctc.results.names import RECORD
 from ctc.verdict import Verdict
 
+LARGE = 200_000_000  # bytes
+
 
 class Record(BaseModel):
     """Version 2 adds the frames' times, and where each link of the detections' table comes from."""
@@ -28,6 +31,8 @@ class Record(BaseModel):
     images: Path | None
     channel: int | str | None
     axes: str | None
+    names: str | None = None
+    position: str | None = None
     calibration: Calibration
     border: int
     model: Path
@@ -57,10 +62,21 @@ def digest(paths: Iterable[Path]) -> str:
     def of_file(path: Path) -> bytes:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
+        size, changed = (facts := path.stat()).st_size, facts.st_ctime_ns
+        return _remembered(path, size, changed) if size > LARGE else _sha256(path)
 
     return hashlib.sha256(b"".join(stream_map(of_file, paths))).hexdigest()
+
+
+def _sha256(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+@lru_cache(maxsize=256)
+def _remembered(path: Path, size: int, changed: int) -> bytes:
+    """Each position of one file is a run of its own."""
+    return _sha256(path)
 
 
 def read_record(folder: Path) -> Record | None:

@@ -37,9 +37,7 @@ def write_report(
     folder = result.folder
     if folder is None and (truth or not output):
         raise InputError("a result that is only in memory needs an output file, and has no scores")
-    path = Path(output or Path(str(folder), REPORT))
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: the name must end in .html")
+    check_is_html(path := Path(output or Path(str(folder), REPORT)))
     with new_file(path, overwrite or output is None) as page:
         truth = truth or (folder and truth_beside(folder))
         scores = score(folder, truth, errors=True) if folder and truth else None
@@ -62,6 +60,11 @@ def page_text(result: Result, facts: str = "", frames: str = "") -> str:
         facts=facts,
         frames=frames,
     )
+
+
+def check_is_html(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: the name must end in .html")
 
 
 def check_fits_a_page(result: Result) -> None:

@@ -18,6 +18,7 @@ from ctc.track.adoption import adoptions
 from ctc.track.choice import Hypotheses, assign, pack, probabilities
 from ctc.track.confidence import Chances, link_signs
 from ctc.track.costs import Costs
+from ctc.track.detections import AREA
 from ctc.track.guess import Guess
 from ctc.track.habits import Habits
 from ctc.track.history import options_in_batches
@@ -29,6 +30,7 @@ HOPELESS = -8.0  # hypotheses that score less are dropped
 RULED_OUT = 1e-5  # a pair that is less probable is left out of the later rounds
 WORTH_A_TRY = 0.3  # a missing link costs more than a wrong one
 FALSE_SCORE = 0.5  # of the hypothesis that a brief tracklet is no cell
+JUMP_SCORE, ALIKE = 0.5, 0.25  # of a leftover pair, and the most that its log-areas differ by
 MIN_MOVIE = 8  # frames: in a shorter movie no track is too short
 
 
@@ -59,7 +61,8 @@ class Solution(NamedTuple):
 
 
 def link_tracklets(scene: Scene, tracklets: Tracklets, costs: Costs, find_false: bool) -> Links:
-    guess, links, false = with_adoptions(scene, solve(scene, tracklets, costs, find_false), costs)
+    solution = with_adoptions(scene, solve(scene, tracklets, costs, find_false), costs)
+    guess, links, false = _with_leftovers(scene, solution, tracklets)
     confidence = np.full(len(false), np.nan)
     confidence[guess.linked] = costs.confidence(link_signs(scene, guess, tracklets.sure))
     return Links(guess.previous, confidence, *links.alternatives(guess.previous, confidence), false)
@@ -151,6 +154,21 @@ def _with_specks(scene: Scene, solution: Solution, tracklets: Tracklets) -> Solu
         free &= ~false[source] & ~false[target]
         solution = _with_more_links(solution, candidates.take(free), scores[free], WORTH_A_TRY)
     return solution
+
+
+def _with_leftovers(scene: Scene, solution: Solution, tracklets: Tracklets) -> Solution:
+    """A cell that vanishes mid-field as its like comes from nowhere nearby has jumped."""
+    if not tracklets.open_pairs:
+        return solution
+    (guess, _, false), cells = solution, scene.cells
+    candidates = Hypotheses.joined([pairs.hypotheses for pairs in tracklets.open_pairs])
+    source, target, _ = candidates
+    is_whole = scene.is_inner & ~false & ~cells.is_speck
+    left = is_whole[source] & is_whole[target] & (cells.frame[target] - cells.frame[source] == 1)
+    left &= (guess.earlier[source] >= 0) & (guess.children[source] == 0)
+    left &= (guess.later[target] >= 0) & (guess.previous[target] < 0)
+    left &= np.abs(scene.look[target, AREA] - scene.look[source, AREA]) < ALIKE
+    return _with_more_links(solution, candidates.take(left), np.full(left.sum(), JUMP_SCORE), 0.5)
 
 
 def _with_more_links(

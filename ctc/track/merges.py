@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from ctc.candidates import KEPT_APART, Candidates
 from ctc.regions import Regions, hosts
+from ctc.track.draft import BRIEF
 
 AREA_CHANGE = 1.2  # at most, from the cells to their blob
 TWO_CELLS = 1.7  # typical areas: a smaller blob may well be one cell
@@ -41,15 +42,20 @@ def _splits(before: Regions, cells: Regions, host: np.ndarray) -> Iterator[tuple
     for index in np.flatnonzero((guests > 1) & fits):
         blob = cells.select(np.arange(len(cells)) == index)
         parts = _shared_out(blob, before.select(host == index))
-        if len(parts) > 1 and parts.areas.min() * len(parts) / 2 > LEAST_SHARE * blob.areas[0]:
+        is_even = parts.areas.min() * len(parts) / 2 > LEAST_SHARE * blob.areas[0]
+        were_pieces = parts.labels.min() <= BRIEF and _shortfall(parts, before) > 0
+        if len(parts) > 1 and is_even and not were_pieces:
             yield index, parts
 
 
 def _offer(blob: int, parts: Regions, others: Regions) -> Candidates:
     """It is doubtful if the blob is small, or if the parts were only briefly seen apart."""
-    shortfall = max(TWO_CELLS - parts.areas.sum() / np.median(others.areas), 0)
-    margin = shortfall + 4 / parts.labels.min() ** 1.5
+    margin = _shortfall(parts, others) + 4 / parts.labels.min() ** 1.5
     return Candidates.of(KEPT_APART, parts.labelled(0 * parts.labels), np.array([[blob]]), margin)
+
+
+def _shortfall(parts: Regions, others: Regions) -> float:
+    return max(TWO_CELLS - parts.areas.sum() / np.median(others.areas), 0)
 
 
 def _shared_out(blob: Regions, guests: Regions) -> Regions:

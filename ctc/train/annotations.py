@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.errors import InputError
-from ctc.frames.tiff import size_text
+from ctc.frames.stored import size_text
 from ctc.regions import Regions, renumber
 from ctc.segment.normalise import z_score
 

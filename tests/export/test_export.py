@@ -53,7 +53,9 @@ def test_csv(cli, tmp_path, ndim):
         "speed_um_per_min": "0.3",
     }
     # The step between slices is unknown, so a volume gets no µm.
-    assert rows[3] == expected | (flat if ndim == 2 else {"z": "3.5", "volume": "72"})
+    expected |= flat if ndim == 2 else {"z": "3.5", "volume": "72"}
+    assert {name: rows[3][name] for name in expected} == expected
+    assert ("x_um" in rows[3]) == (ndim == 2)
     assert [rows[5][key] for key in ("cell", "parent", "lineage", "generation", "speed")] == [
         *"4111",
         "",

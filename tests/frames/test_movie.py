@@ -27,9 +27,9 @@ def test_numeric_order_without_hidden_files(tmp_path, name):
         ([], "holds no"),
         (["t0", "t1", "t3"], "frame 2 is missing"),
         (["t0", "t1", "t01"], "frame 1 is also in"),
-        (["t0", "t1", "overview"], "overview.tif: the name has no frame number"),
+        (["t0", "t1", "overview"], "cannot tell what overview and t0 stand for"),
         (["t0", "t1", "t1 (2)"], "not named like"),
-        (["t0_c0", "t0_c1", "t1_c0", "t1_c1"], "more than one number"),
+        (["t0_c0", "t0_c1", "t1_c0", "t1_c1"], "has 2 channels; choose with --channel"),
     ],
 )
 def test_unclear_numbering_is_reported(tmp_path, names, message):
@@ -98,10 +98,12 @@ def test_three_planes_saved_without_metadata_may_be_channels(tmp_path):
     assert np.array_equal(open_masks(tmp_path)[0], FRAMES[:3])
 
 
-def test_appended_images_are_not_dropped_in_silence(tmp_path):
-    for _ in range(2):
-        tifffile.imwrite(tmp_path / "t0.tif", NOISE, append=True)
-    with pytest.raises(InputError, match="holds 2 images"):
+def test_appended_images_are_frames_unless_they_differ(tmp_path):
+    for frame in FRAMES:
+        tifffile.imwrite(tmp_path / "t0.tif", frame, append=True)
+    assert np.array_equal([*open_movie(tmp_path / "t0.tif")], FRAMES)
+    tifffile.imwrite(tmp_path / "t0.tif", FRAMES[0].T, append=True)
+    with pytest.raises(InputError, match="images, not a frame"):
         open_movie(tmp_path)
 
 

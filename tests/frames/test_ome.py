@@ -107,7 +107,7 @@ def test_an_image_of_another_size_is_not_left_out(tmp_path, other, ome):
     with tifffile.TiffWriter(tmp_path / "a.tif", ome=ome) as file:
         file.write(MOVIE, photometric="minisblack")
         file.write(np.zeros(other, np.uint8), photometric="minisblack")
-    with pytest.raises(InputError, match="holds 2 images"):
+    with pytest.raises(InputError, match="holds 2 positions"):
         open_movie(tmp_path / "a.tif", axes="TYX")
 
 

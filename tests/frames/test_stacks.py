@@ -169,9 +169,9 @@ def test_absurd_sizes_are_refused_from_the_header(tmp_path, monkeypatch):
 
 
 def test_what_is_no_movie(tmp_path):
-    (tmp_path / "a.nd2").touch()
+    (tmp_path / "a.avi").touch()
     for source, message in [
-        (tmp_path / "a.nd2", "a movie is a TIFF stack"),
+        (tmp_path / "a.avi", "a movie is a TIFF, ND2"),
         (np.zeros((9, 7)), "needs axes"),
         (np.zeros((0, 9, 7)), "needs axes"),
         ([np.zeros((9, 7)), np.zeros((9, 8))], "of one size"),

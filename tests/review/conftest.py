@@ -1,43 +1,37 @@
 import os
 import re
 import shutil
-from functools import cache
+import socket
 from pathlib import Path
 
 import pytest
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect, sync_playwright
 
-PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
-    "firefox": ("firefox-esr", "firefox"),
-}
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=10_000)
+
+
+def installed(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program and not os.environ.get("CI"):
+        pytest.skip(f"{names[0]} is not installed")
+    return program
 
 
 @pytest.fixture(scope="module")
 def browser():
+    program = installed("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-
-        @cache
-        def launch(name):
-            program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
-            if not program and not os.environ.get("CI"):
-                pytest.skip(f"{name} is not installed")
-            channel = "moz-firefox" if name == "firefox" else None
-            return getattr(playwright, name).launch(executable_path=program, channel=channel)
-
-        yield launch
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
 def opened(browser):
     """Opens a report or an address. A script's error, or a request elsewhere, fails the test."""
-    contexts, faults = [], []
+    context, faults = browser.new_context(viewport={"width": 1300, "height": 850}), []
 
-    def call(where, program="chromium", frame=0):
-        address = where.as_uri() if isinstance(where, Path) else where
-        contexts.append(browser(program).new_context(viewport={"width": 1300, "height": 850}))
-        page = contexts[-1].new_page()
+    def call(where, frame=0):
+        address, page = where.as_uri() if isinstance(where, Path) else where, context.new_page()
         page.on("pageerror", faults.append)
         if isinstance(where, Path):
             page.on("console", lambda m: m.type != "error" or faults.append(m.text))
@@ -47,6 +41,18 @@ def opened(browser):
         return page
 
     yield call
-    for context in contexts:
-        context.close()
+    context.close()
     assert faults == []
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """Through Mozilla's own driver: Playwright needs a build of its own."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    program, log = installed("firefox-esr", "firefox"), str(tmp_path / "firefox.log")
+    driver = Marionette(port=port, bin=program, headless=True, gecko_log=log)
+    driver.start_session()
+    yield driver
+    driver.quit(in_app=False)
+    driver.cleanup()

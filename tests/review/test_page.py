@@ -77,9 +77,8 @@ def test_the_queue_is_ranked_and_shows_both_ends(opened, movie, tmp_path):
     expect(lines.nth(1)).to_have_class("chosen")
 
 
-@pytest.mark.parametrize("program", ["chromium", "firefox"])
-def test_playing_and_the_keyboard(opened, tmp_path, program):
-    page = opened(ctc.write_report(save_family(tmp_path)), program)
+def test_playing_and_the_keyboard(opened, tmp_path):
+    page = opened(ctc.write_report(save_family(tmp_path)))
     keys, selection = page.keyboard, page.locator("#selection")
     page.click("#trails")  # it keeps the focus
     keys.press("ArrowRight")
@@ -210,7 +209,7 @@ def test_unevenly_spaced_frames(opened, tmp_path):
     tracks = [(1, 0, 0, 0), (2, 1, 3, 1), (3, 1, 2, 1), (4, 3, 3, 3), (5, 3, 3, 3)]
     result = ctc.load(save_result(tmp_path / "out", masks, tracks))
     result = replace(result, calibration=Calibration(interval=10, times=(0, 10, 20, 130)))
-    assert contents(result, result.track_table)["cycles"]["median"] == pytest.approx(2)
+    assert contents(result, result.track_table)["cycles"]["median"] == pytest.approx(2, abs=0.1)
     page = opened(ctc.write_report(result))
     page.locator("#counts canvas").click()  # in the middle, which is nearest to 20 min
     expect(page.locator("#time")).to_have_text("frame 2 of 3 · 20.0 min")

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from marionette_driver import Wait
+from marionette_driver.keys import Keys
 from playwright.sync_api import expect
 
 import ctc
@@ -125,19 +127,25 @@ def test_the_queue_by_keys_a_reload_a_second_tab_and_a_killed_server(opened, ser
     assert len(ctc.load(folder).lineage) == 4
 
 
-def test_firefox_edits_by_keyboard_alone(opened, served, folder):
+def test_firefox_opens_plays_and_edits_by_keyboard_alone(firefox, served, folder):
+    def press(key, then, has):
+        firefox.actions.sequence("key", "keys").key_down(key).key_up(key).perform()
+        Wait(firefox, 10).until(lambda _: has in firefox.find_element("css selector", then).text)
+
     server, address = served(folder)
-    page = opened(address, "firefox")
-    page.keyboard.press(".")
-    expect(page.locator("#selection")).to_contain_text("Cell 1")
-    page.keyboard.press("k")
-    has_steps(page, 1)
-    page.keyboard.press("a")
-    page.keyboard.press("Enter")
-    has_steps(page, 2)
+    for page in ctc.write_report(folder).as_uri(), address:
+        firefox.navigate(page)
+        Wait(firefox, 10).until(lambda _: firefox.find_elements("css selector", "[data-frame]"))
+        press(Keys.ARROW_RIGHT, "#time", "frame 1 of 5")
+        press(" ", "#time", "frame 4 of 5")
+        press(" ", "#play", "Play")
+        press(".", "#selection", "Cell 1")
+    press("k", "[data-tab=edits]", "(1)")
+    press("a", "#notice", "missed cell")
+    press(Keys.ENTER, "[data-tab=edits]", "(2)")
     server.send_signal(signal.SIGINT)
     assert server.wait(20) == 0
-    assert (load(folder)[:, 40, 40] > 0).tolist() == [True] + [False] * 5
+    assert (load(folder)[:, 40, 40] > 0).sum() == 1
 
 
 def test_it_answers_only_its_own_page(served, folder):

@@ -11,7 +11,7 @@ from ctc.results.corrections.state import NONE, State
 MAX_LAPSE = 4  # frames
 DOUBTFUL = 0.95
 # Costs: of a cell that follows none, mid-field and at the edge; of a first and a second successor.
-APPEARING, ENTERING, CONTINUING, DIVIDING = 4.0, 1.5, -2.0, 2.5
+APPEARING, ENTERING, CONTINUING, DIVIDING = 4.0, 1.5, -3.0, 2.5
 FAR = 6.0  # no link that costs more is made
 SKIPPING, FORESEEN = 0.7, -1.5  # for each frame skipped; for the tracker's own alternative
 IMPOSSIBLE = 1e6
@@ -63,7 +63,7 @@ def link_costs(state: State, sources: np.ndarray, targets: np.ndarray) -> np.nda
     moved = (after["centre"] - before["centre"]) * original.voxel
     moved -= drift[after["frame"]] - drift[before["frame"]]
     radius = (original.size_of(before["area"]) + original.size_of(after["area"])) / 4
-    reach = radius + 2 * step * np.sqrt(np.maximum(lapse, 1))
+    reach = radius + 2 * np.maximum(step, radius / 5) * np.sqrt(np.maximum(lapse, 1))
     cost = 1.5 * (moved**2).sum(axis=-1) / reach**2 + np.abs(np.log(after["area"] / before["area"]))
     cost += SKIPPING * (lapse - 1) + FORESEEN * (after["alternative"] == sources)
     return np.where((lapse > 0) & (lapse <= MAX_LAPSE), cost, IMPOSSIBLE)
