@@ -54,6 +54,14 @@ def divisions(previous: np.ndarray) -> set[tuple[int, ...]]:
     return {(mother, *own) for mother, own in children.items() if len(own) > 1}
 
 
+def errors_and_f1(links: list[tuple[np.ndarray, np.ndarray]]) -> tuple[int, float]:
+    """From each movie's true and found predecessors: wrong + missing links, and divisions' F1."""
+    true, found = map(np.concatenate, zip(*links, strict=True))
+    both = [(divisions(true), divisions(found)) for true, found in links]
+    f1 = 2 * sum(len(a & b) for a, b in both) / sum(len(a) + len(b) for a, b in both)
+    return int(((true != found) * (1 * (true >= 0) + (found >= 0))).sum()), f1
+
+
 def links_of(command: list, movie: Movie) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each true cell: the one that it follows, the one it was linked to, and how surely."""
     (masks, lineage), rng = movie, np.random.default_rng(0)
@@ -83,9 +91,7 @@ def main(folders: list[Path], others: list[str]) -> None:
         for linker in commands if len(movies) == 1 else ["M2Track"]:
             links = [links_of(commands[linker], movie) for movie in movies]
             true, found, confidence = map(np.concatenate, zip(*links, strict=True))
-            errors = ((true != found) * (1 * (true >= 0) + (found >= 0))).sum()
-            both = [(divisions(true), divisions(found)) for true, found, _ in links]
-            f1 = 2 * sum(len(a & b) for a, b in both) / sum(len(a) + len(b) for a, b in both)
+            errors, f1 = errors_and_f1([each[:2] for each in links])
             rows.append([name, linker, int((true >= 0).sum()), int(errors), f1])
             if linker == "M2Track":
                 bins = (

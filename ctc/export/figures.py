@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
@@ -23,7 +23,7 @@ Kind = Literal["trees", "charts", "frame"]
 WIDTH, TALLEST = 7.0, 9.5  # inches: a journal's page
 LINE_HEIGHT = 0.09
 SHADES, NO_VALUE, INK = 64, "#c3c9d2", "#1f63c6"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -71,7 +71,8 @@ def _frame(result: Result, frame: int | None) -> Figure:
     if frame is not None and not 0 <= frame <= last:
         raise InputError(f"--frame {frame}: the frames are 0 to {last}")
     picture = Overlay(result)(last if frame is None else frame)
-    drawn = Figure(np.multiply(picture.size, WIDTH / max(picture.size)).tolist(), layout="none")
+    drawn = Figure(np.multiply(picture.size, WIDTH / max(picture.size)).tolist())
+    drawn.set_layout_engine("none")
     drawn.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[]).imshow(picture)
     return drawn
 

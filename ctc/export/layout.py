@@ -26,7 +26,7 @@ def well_of(movie: str) -> str:
 
 def layout_of(path: Path, movies: list[str]) -> pd.DataFrame:
     """A row of text for each movie, with its `well` first."""
-    (header, *rows), known = _as_a_list(path), {}
+    (header, *rows), known = _as_a_list(path), dict[str, dict[str, str]]()
     keys = [name for name in header if name.lower() in KEYS]
     if not keys:
         raise InputError(

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from ctc.results.cycles import doubling_time, median_cycle
-from ctc.results.lives import life_table
 from ctc.results.result import Result
 
 
 def movie_table(result: Result) -> pd.DataFrame:
     """Times are in minutes where those are known, and else in frames."""
     table, frames = result.table, len(result.open_masks())
-    lives, minutes = life_table(result, table), result.calibration.minutes(frames)
+    lives, minutes = result.cells_of(table), result.calibration.minutes(frames)
     times, unit = (np.arange(frames), "frames") if minutes is None else (minutes, "min")
     counts, cycle = np.bincount(table.frame, minlength=frames), median_cycle(lives, times)
     row = {

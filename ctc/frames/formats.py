@@ -153,7 +153,7 @@ class LifFile(MicroscopeFile):
 
         self.file = liffile.LifFile(self.path)
         weakref.finalize(self, self.file.close)
-        images = [image for image in self.file.images if not image.is_flim]
+        images = [image for image in self.file.images if isinstance(image, liffile.LifImage)]
         self.tiles = [(image, m) for image in images for m in range(image.sizes.get("M", 1))]
         return [f"{i.name} {m + 1}" if "M" in i.sizes else i.name for i, m in self.tiles]
 
@@ -170,7 +170,7 @@ class LifFile(MicroscopeFile):
         return {a: n for a, n in self.image.sizes.items() if a != "M" and (is_flat or a != "Y")}
 
     def _plane(self, at: dict[str, int]) -> np.ndarray:
-        return self.image.frame(**at, **self.fixed)
+        return self.image.frame(out=None, **at, **self.fixed)
 
 
 class OmeZarr(MicroscopeFile):
@@ -179,7 +179,7 @@ class OmeZarr(MicroscopeFile):
     def _open(self) -> list[str | None]:
         import zarr
 
-        self.root = zarr.open_group(self.path, mode="r")
+        self.root: Any = zarr.open_group(self.path, mode="r")
         facts, self.places = self._facts(""), [""]
         if "plate" in facts:
             wells = [well["path"] for well in facts["plate"]["wells"]]

@@ -147,7 +147,8 @@ def _of_array(frames: Frames, reading: Reading) -> Movie:
 
 
 def _of_stack(path: Path, image: Stored, reading: Reading) -> Movie:
-    planes, names, files = Planes(image, stack_axes(image, reading), reading), [], (path,)
+    planes, names = Planes(image, stack_axes(image, reading), reading), []
+    files: tuple[Path, ...] = (path,)
     if isinstance(image, TiffImage | MicroscopeFile):
         names, files = image.positions, image.files
     position = names[position_index(str(path), names, reading.position)] if names else None

@@ -1,10 +1,10 @@
 """The table of a result: one row per cell and frame."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from ctc.calibration import Calibration
+from ctc.frames.movie import Movie
 from ctc.keys import pack_keys
 from ctc.lineage import Ancestry, Lineage
 from ctc.nodes import Nodes
@@ -12,18 +12,20 @@ from ctc.regions import voxel_size
 from ctc.results.common_motion import common_steps
 from ctc.results.detection_table import EDITED, alternative_columns, axis_names
 from ctc.results.fates import fates
-from ctc.tracked_cells import EDIT_MARKS
-
-if TYPE_CHECKING:
-    from ctc.results.result import Result
+from ctc.tracked_cells import EDIT_MARKS, Tracking
 
 
-def cell_table(result: "Result", measured: dict[str, np.ndarray]) -> pd.DataFrame:
+def cell_table(
+    tracking: Tracking,
+    masks: Movie,
+    calibration: Calibration,
+    border: int,
+    measured: dict[str, np.ndarray],
+) -> pd.DataFrame:
     """By frame and then by label, as the `measured` columns are, which have at least `size`.
 
     Columns in physical units are there if those are known.
     """
-    tracking, calibration, masks = result.tracking, result.calibration, result.open_masks()
     order = np.lexsort((tracking.label, tracking.frame))
     frame, label, centre = tracking.frame[order], tracking.label[order], tracking.centre[order]
     ndim, measured = centre.shape[1], {**measured}
@@ -51,7 +53,7 @@ def cell_table(result: "Result", measured: dict[str, np.ndarray]) -> pd.DataFram
     table["repaired"] = tracking.repaired[order].astype(int)
     for name, values in alternative_columns(tracking).items():
         table[name] = values[order]
-    table["fate"] = fates(table, previous, len(masks), masks.shape, result.border)
+    table["fate"] = fates(table, previous, len(masks), masks.shape, border)
     for name in EDITED:
         table[name] = np.array(EDIT_MARKS, object)[getattr(tracking, name)[order]]
     table["own_speed"] = speed(own_steps, frame)

@@ -1,19 +1,15 @@
 """The table with one row per cell, from its birth to its fate."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from ctc.calibration import Calibration
 from ctc.regions import voxel_size
 
-if TYPE_CHECKING:
-    from ctc.results.result import Result
 
-
-def life_table(result: "Result", table: pd.DataFrame) -> pd.DataFrame:
+def life_table(table: pd.DataFrame, calibration: Calibration, frames: int) -> pd.DataFrame:
     """`table` has a row per detection. The columns in minutes are empty if the time is unknown."""
-    calibration, ndim = result.calibration, result.tracking.centre.shape[1]
+    ndim = 3 if "z" in table else 2
     size, axes = "area" if ndim == 2 else "volume", [*"zyx"[-ndim:]]
     first, last = (
         table.drop_duplicates("cell", keep=end).set_index("cell").sort_index()
@@ -30,7 +26,7 @@ def life_table(result: "Result", table: pd.DataFrame) -> pd.DataFrame:
     )
     # A cycle lasts from a cell's birth by division to her daughters'.
     divided = lives.groupby("parent").first_frame.min().reindex(lives.index).where(lives.parent > 0)
-    frames, minutes = len(result.open_masks()), calibration.minutes(len(result.open_masks()))
+    minutes = calibration.minutes(frames)
     clock = pd.Series(np.full(frames, np.nan) if minutes is None else minutes)
     lives["first_min"], lives["last_min"] = first.frame.map(clock), last.frame.map(clock)
     lives["cycle_frames"] = divided - lives.first_frame

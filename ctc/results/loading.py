@@ -1,6 +1,7 @@
 """Opens a result with every edit that a person has made to it, and adds more."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,8 +33,8 @@ def load(
 ) -> Result:
     """Reads a result folder. What is not given comes from its record, where it has one."""
     folder = absolute(result)
-    options = images, channel, axes, pixel_size, interval
-    return _corrected(folder, (), options) if _is_behind(folder) else read_result(folder, *options)
+    read = partial(read_result, folder, images, channel, axes, pixel_size, interval)
+    return _corrected(folder, (), read) if _is_behind(folder) else read()
 
 
 def correct(
@@ -45,7 +46,8 @@ def correct(
     axes: str | None = None,
 ) -> Result:
     """Applies edits in place: a table's path, or its rows as mappings. It makes all or none."""
-    return _corrected(absolute(result), edits, (images, channel, axes, None, None))
+    folder = absolute(result)
+    return _corrected(folder, edits, partial(read_result, folder, images, channel, axes))
 
 
 def is_corrected(folder: Path) -> bool:
@@ -60,11 +62,11 @@ def _is_behind(folder: Path) -> bool:
     return is_behind(folder)
 
 
-def _corrected(folder: Path, edits: Edits, options: tuple) -> Result:
+def _corrected(folder: Path, edits: Edits, read: Callable[..., Result]) -> Result:
     from ctc.results.corrections.session import Refusal, Session
 
     with Spool() as spool:
-        session = Session(folder, read_result(folder, *options), spool)
+        session = Session(folder, read(), spool)
         named = _new_edits(edits, session)
         try:
             session.do([edit] for edit in named)
@@ -74,7 +76,7 @@ def _corrected(folder: Path, edits: Edits, options: tuple) -> Result:
     for edit, problem in session.problems.items():
         log.warning(f"{folder / EDITS}: no longer fits: {edit}: {problem}")
     log.info(f"{folder}: {len(session.edits) - len(session.problems)} edits hold")
-    return read_result(folder, *options, announce=False)
+    return read(announce=False)
 
 
 def _new_edits(edits: Edits, session: "Session") -> dict[Edit, str]:

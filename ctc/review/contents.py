@@ -10,7 +10,6 @@ from ctc.evaluate.scoring import Scores
 from ctc.regions import diameter
 from ctc.results.cell_table import predecessors
 from ctc.results.cycles import median_cycle
-from ctc.results.lives import life_table
 from ctc.results.result import Result
 from ctc.results.tree_places import tree_places
 from ctc.review.pictures import mask_step
@@ -26,7 +25,7 @@ NO_ROWS = np.zeros(0, int)
 
 def contents(result: Result, table: pd.DataFrame, ended: np.ndarray = NO_ROWS) -> dict[str, object]:
     """`table` is the result's `track_table`, and `ended` its rows that are confirmed as ends."""
-    masks, calibration, lives = result.open_masks(), result.calibration, life_table(result, table)
+    masks, calibration, lives = result.open_masks(), result.calibration, result.cells_of(table)
     minutes, cell_size = calibration.minutes(len(masks)), typical_size(table)
     size, size_unit = _best_column(table, SIZE_UNITS)
     speed, speed_unit = _best_column(table, SPEED_UNITS)

@@ -11,7 +11,6 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.frames.spool import Spool
-from ctc.results.cell_table import cell_table
 from ctc.results.corrections.edit import Edit, edit_of
 from ctc.results.corrections.outlines import innermost
 from ctc.results.corrections.session import Session
@@ -71,7 +70,7 @@ class Desk:
         tracking, numbers = state.tracking()
         self.numbers = numbers[np.lexsort((tracking.label, tracking.frame))]
         self.result = replace(self.session.result, tracking=tracking)
-        self.table = cell_table(self.result, {"size": state.cells["area"][self.numbers]})
+        self.table = self.result.table_with({"size": state.cells["area"][self.numbers]})
         self.revision = secrets.token_hex(4)
 
     def _open(self) -> None:

@@ -121,8 +121,10 @@ class _Service:
         if "edits" in given:
             self.desk.do(given["edits"])
         else:
-            take_back = partial(session.take_back, given.get("step", 0))
-            {"undo": session.undo, "redo": session.redo, "take back": take_back}[given["history"]]()
+            if (history := given["history"]) == "take back":
+                session.take_back(given["step"])
+            else:
+                {"undo": session.undo, "redo": session.redo}[history]()
             self.desk.refresh()
         self.last_edit = time.monotonic()
         return JSONResponse(self.desk.facts())

@@ -43,19 +43,15 @@ def _splits(before: Regions, cells: Regions, host: np.ndarray) -> Iterator[tuple
         blob = cells.select(np.arange(len(cells)) == index)
         parts = _shared_out(blob, before.select(host == index))
         is_even = parts.areas.min() * len(parts) / 2 > LEAST_SHARE * blob.areas[0]
-        were_pieces = parts.labels.min() <= BRIEF and _shortfall(parts, before) > 0
-        if len(parts) > 1 and is_even and not were_pieces:
-            yield index, parts
+        if len(parts) > 1 and is_even and parts.labels.min() > BRIEF:
+            yield int(index), parts
 
 
 def _offer(blob: int, parts: Regions, others: Regions) -> Candidates:
     """It is doubtful if the blob is small, or if the parts were only briefly seen apart."""
-    margin = _shortfall(parts, others) + 4 / parts.labels.min() ** 1.5
+    shortfall = max(TWO_CELLS - parts.areas.sum() / np.median(others.areas), 0)
+    margin = shortfall + 4 / parts.labels.min() ** 1.5
     return Candidates.of(KEPT_APART, parts.labelled(0 * parts.labels), np.array([[blob]]), margin)
-
-
-def _shortfall(parts: Regions, others: Regions) -> float:
-    return max(TWO_CELLS - parts.areas.sum() / np.median(others.areas), 0)
 
 
 def _shared_out(blob: Regions, guests: Regions) -> Regions:

@@ -52,4 +52,5 @@ def around_a_click(
 
 
 def within(corners: list[tuple[float, float]], shape: tuple[int, ...]) -> tuple:
-    return skimage.draw.polygon(*np.transpose(corners), shape[-2:])
+    y, x = np.transpose(corners)
+    return skimage.draw.polygon(y, x, shape[-2:])

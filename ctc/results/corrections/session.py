@@ -132,7 +132,7 @@ class Session:
         state.check_is_within(edit.at)
         cells = state[edit.at.frame]
         mask = cells.paint(np.arange(1, len(cells) + 1).astype(np.min_scalar_type(len(cells))))
-        name = f"{CHECKED_PREFIX}{edit.at.frame:03}_{zlib.crc32(mask):08x}.tif"
+        name = f"{CHECKED_PREFIX}{edit.at.frame:03}_{zlib.crc32(mask.tobytes()):08x}.tif"
         with new_file(self.folder / name, overwrite=True) as path:
             write_image(path, mask)
         return edit._replace(outline=name)

@@ -99,7 +99,7 @@ class State:
         touched = np.append(changed, gone)
         heirs = np.flatnonzero(np.isin(cells["previous"], touched))
         sources = np.setdiff1d(np.append(changed, cells["previous"][touched]), [NONE])
-        for orphan in np.flatnonzero(np.isin(cells["previous"], gone)):
+        for orphan in np.flatnonzero(np.isin(cells["previous"], gone)).tolist():
             self.follow(orphan, NONE)
         cells["kept"][gone], cells["previous"][gone] = False, NONE
         return [*changed, *heirs], sources.tolist()
