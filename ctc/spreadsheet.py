@@ -2,6 +2,9 @@
 
 import csv
 import io
+import re
+from collections.abc import Callable
+from itertools import dropwhile
 from pathlib import Path
 
 from ctc.errors import InputError
@@ -9,15 +12,17 @@ from ctc.errors import InputError
 MAX_BYTES = 50_000_000
 DELIMITERS = ",;\t"
 
+Rows = list[tuple[int, list[str]]]
 
-def read_rows(path: Path) -> list[tuple[int, list[str]]]:
+
+def read_rows(path: Path) -> Rows:
     """Each row that is not blank, with its line number. Spaces around a field are dropped."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB")
     try:
         text = path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
-        first_line = text.lstrip().partition("\n")[0]
-        delimiter = max(DELIMITERS, key=first_line.count)
+        first_row = re.search(f"(?m)^.*[{DELIMITERS}].*", text)  # a title may stand above it
+        delimiter = max(DELIMITERS, key=(first_row[0] if first_row else "").count)
         reader = csv.reader(
             io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t"
         )
@@ -25,6 +30,11 @@ def read_rows(path: Path) -> list[tuple[int, list[str]]]:
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f'{path}: is not a table in UTF-8; save it as "CSV UTF-8"') from error
     return [(line, row) for line, row in rows if any(row)]
+
+
+def from_the_header(rows: Rows, is_header: Callable[[list[str]], bool]) -> Rows:
+    """Without the titles above it. Nothing, if there is no header."""
+    return [*dropwhile(lambda row: not is_header(row[1]), rows)]
 
 
 def as_number(text: str) -> float:

@@ -3,8 +3,8 @@
 python -m evaluation.benchmark_review RESULT TRUTH [RESULT TRUTH ...]
 
 The reviewer makes the edits that the page makes, on a copy. For each item they settle only where
-its cells come from, or for an end where it leads. A division counts as two links looked at.
-Errors are the wrong, missing and miscast links whose ends each match exactly one cell.
+its cells come from, or for an end where it leads. Every link that they settle counts as looked at.
+Errors are the wrong and the missing links whose two ends each match exactly one cell.
 """
 
 import shutil
@@ -56,21 +56,29 @@ class Reviewer:
         marks = edge_errors(matching, self.truth.lineage, self.desk.result.lineage)
         is_matched = matching.sole_partner >= 0
         missing = is_matched[marks["EA"].nodes] & is_matched[marks["EA"].origins]
-        return len(marks["ED"].nodes) + len(marks["EC"].nodes) + int(missing.sum())
+        return len(marks["ED"].nodes) + int(missing.sum())
 
     def answer(self, item) -> list[dict]:
-        numbers, rows = self.desk.numbers, np.argsort(self.desk.numbers).tolist()
+        numbers, rows = self.desk.numbers, np.argsort(self.desk.numbers)
 
         def origin(cell: int) -> dict:
             source = self.true_source[cell]
             if not self.is_known[cell]:  # the truth has no word on it, so it stays as it is
                 source = self.desk.session.state.cells["previous"][cell]
             if source < 0:
-                return {"action": "new", "row": rows[cell]}
-            return {"action": "link", "row": rows[source], "to_row": rows[cell]}
+                return {"action": "new", "row": int(rows[cell])}
+            return {"action": "link", "row": int(rows[source]), "to_row": int(rows[cell])}
+
+        def followed(cell: int) -> list[int]:
+            """A piece that is no cell yet is followed for a few frames, to where it is one."""
+            path, children = [cell], self.desk.session.state.children
+            while not self.is_known[path[-1]] and len(path) < 4 and len(children(path[-1])) == 1:
+                path += children(path[-1])
+            return path
 
         if item.kind != "end":
-            return [origin(numbers[row]) for row in (item.row, item.sister) if row >= 0]
+            own = (numbers[row] for row in (item.row, item.sister) if row >= 0)
+            return [origin(cell) for first in own for cell in followed(first)]
         heirs = np.flatnonzero(self.true_source == numbers[item.row])
         return [*map(origin, heirs)] or [{"action": "end", "row": int(item.row)}]
 
@@ -83,12 +91,12 @@ def review(result: Path, truth: Path) -> list:
         links = int((desk.session.state.cells["previous"] >= 0).sum())
         before, looked, removed, seconds = reviewer.errors(), 0, [], []
         for share in SHARES:
-            while looked + 2 <= share * links:
+            while looked + 8 <= share * links:
                 start, lives = time.perf_counter(), desk.result.cells_of(desk.table)
                 if (items := queue(desk.result, desk.table, lives, size, desk.ended())).empty:
                     break
-                looked += 1 + (items.sister[0] >= 0)
-                desk.do(reviewer.answer(items.iloc[0]))
+                desk.do(edits := reviewer.answer(items.iloc[0]))
+                looked += len(edits)
                 seconds.append(time.perf_counter() - start)
             removed.append(f"{1 - reviewer.errors() / before:.0%}")
     return [result.parent.name, links, before, *removed, f"{np.quantile(seconds, 0.99):.2f}"]

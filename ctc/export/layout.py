@@ -7,7 +7,7 @@ import pandas as pd
 
 from ctc.errors import InputError
 from ctc.progress import log
-from ctc.spreadsheet import read_rows
+from ctc.spreadsheet import from_the_header, read_rows
 
 KEYS = ("well", "movie", "position")
 WELL_IN_A_NAME = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=[Ww]ell))([A-P])([0-9]{1,2})(?![0-9])")
@@ -59,7 +59,8 @@ def layout_of(path: Path, movies: list[str]) -> pd.DataFrame:
 
 def _as_a_list(path: Path) -> list[list[str]]:
     """The header and the rows, equally long. A grid of the plate gives `well` and `condition`."""
-    rows = [row for _, row in read_rows(path)]
+    typed = read_rows(path)
+    rows = [row for _, row in from_the_header(typed, _is_header) or typed]
     if len(rows) < 2:
         raise InputError(f"{path}: has no rows below its header")
     width = max(map(len, rows))
@@ -71,6 +72,13 @@ def _as_a_list(path: Path) -> list[list[str]]:
         return [top, *rest]
     cells = ([r[0] + n, text] for r in rest for n, text in zip(top[1:], r[1:], strict=True) if text)
     return [["well", "condition"], *cells]
+
+
+def _is_header(row: list[str]) -> bool:
+    numbers = [*filter(None, row[1:])]
+    return any(name.lower() in KEYS for name in row) or (
+        len(numbers) > 1 and all(map(str.isdigit, numbers))
+    )
 
 
 def _well(name: str) -> str:

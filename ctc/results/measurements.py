@@ -92,12 +92,15 @@ class _Surroundings:
         """Its flat positions and their cells. A pixel between two goes to the nearer."""
         if not self.cells:
             return self.inside
-        distance, nearest = ndimage.distance_transform_edt(
-            self.numbers == 0, self.voxel, True, True
-        )
-        reach = RING_GAP + max(RING_WIDTH * self.size, THINNEST_RING)
-        position = np.flatnonzero((distance > RING_GAP) & (distance <= reach))
-        return position, self.numbers[*nearest.reshape(len(nearest), -1)[:, position]] - 1
+        reach, is_cell = RING_GAP + max(RING_WIDTH * self.size, THINNEST_RING), self.numbers > 0
+        box = 2 * (reach / self.voxel).astype(int) + 1
+        near = np.flatnonzero(ndimage.maximum_filter(is_cell, box) > is_cell)
+        nearest = ndimage.distance_transform_edt(~is_cell, self.voxel, False, True)
+        nearest = nearest.reshape(is_cell.ndim, -1)[:, near]
+        offsets = nearest - np.unravel_index(near, is_cell.shape)
+        distance = np.sqrt(self.voxel**2 @ offsets**2)
+        in_ring = (distance > RING_GAP) & (distance <= reach)
+        return near[in_ring], self.numbers[*nearest[:, in_ring]] - 1
 
     def _medians(self, image: np.ndarray, position: np.ndarray, owner: np.ndarray) -> np.ndarray:
         values, counts = image.ravel()[position], np.bincount(owner, minlength=len(self.cells))

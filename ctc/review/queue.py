@@ -11,9 +11,10 @@ from ctc.results.result import Result
 from ctc.tracked_cells import BY_SOLVER, CHANGED, CONFIRMED, EDIT_MARKS
 
 WORTH_A_LOOK = 0.01  # the least chance of an error
-# The chances of an error where the tracker gives none.
-SOLVED_AGAIN, UNRATED_DIVISION, HASTY, AFTER_A_GAP = 0.3, 0.1, 0.4, 0.3
-FROM_NOWHERE, ENDS = 0.1, 0.06
+# The chances of an error at the least, by the kind of item.
+SOLVED_AGAIN, HASTY, AFTER_A_GAP = 0.2, 0.15, 0.3
+DIVISION = 0.06  # however sure its links are, the masks may part a frame early
+FROM_NOWHERE, ENDS = 0.1, 0.07
 SHORTEST_CYCLE, HASTY_SHARE = 3, 0.25  # frames; of the median cycle
 NEW, NO_ALTERNATIVE = -1, -2
 REACH = 2.5  # cell sizes, within which a neighbour is offered as the alternative
@@ -35,7 +36,8 @@ def queue(
     margin = np.minimum(place, np.subtract(masks.shape[-2:], 1) - place).min(axis=1)
     is_inner = margin > result.border + size
 
-    chance = (1 - table.confidence).fillna(pd.Series(UNRATED_DIVISION * is_born)).to_numpy()
+    chance = (1 - table.confidence).fillna(0).to_numpy()
+    chance = np.maximum(chance, DIVISION * is_born)
     is_hasty = is_born & _of_hasty_divisions(table, lives)
     chance = np.maximum(chance, SOLVED_AGAIN * (mark == EDIT_MARKS[BY_SOLVER]))
     chance = np.maximum(chance, HASTY * is_hasty)

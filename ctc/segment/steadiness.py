@@ -85,7 +85,9 @@ def _tally(z: np.ndarray, predictor: Predictor, settings: SegmentSettings) -> _T
     return _Tally(
         hesitation=(4 * expit(logits[MASK]) * expit(-logits[MASK])).sum(),
         weakness=(4 * expit(-cells.moments(np.maximum(logits[MARKER], 0))[0])).clip(0, 1).sum(),
-        off_scale=np.maximum(np.abs(streams[SIZE][inside]) - 0.5, 0).sum() if len(streams) > SIZE else 0,
+        off_scale=np.maximum(np.abs(streams[SIZE][inside]) - 0.5, 0).sum()
+        if len(streams) > SIZE
+        else 0,
         cells=len(cells),
         compared=len(iou),
         kept=int((iou > 0.5).sum()),

@@ -33,6 +33,7 @@ def typed(plate, text):
     [
         "well,condition\nA01,NA\nB02,007 µM\nH12,unused",
         "\ufeffWell ; condition;;\r\na1; NA;;\r\n;;;\r\nB 2;007 µM ;;\r\n",
+        "Plate 4\nDate;2024\nwell;condition\nA1;NA\nB2;007 µM",
         "\t1\t2\nA\tNA\t\nB\t\t007 µM\n",
         'condition,Movie\nNA,p_A01_s1\nNA,p_a01_s2_RES\n"007 µM",p_B2_s1.tif\n',
     ],

@@ -40,7 +40,7 @@ def test_the_record(earlier):
     header, first, second = (earlier / "ctc_detections.csv").read_text().splitlines()[:3]
     assert header == (
         "frame,label,original_label,y,x,confidence,repaired,previous_frame,previous_label,"
-        "alternative_frame,alternative_label,alternative_probability"
+        "alternative_frame,alternative_label,alternative_probability,link_edit,mask_edit"
     )
     assert first == "0,1,1,12.00,12.00,,0,,,,,"
     assert float(second.split(",")[-4]) > 0.9

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctc.errors import InputError
-from ctc.spreadsheet import as_number, read_rows
+from ctc.spreadsheet import as_number, from_the_header, read_rows
 
 VERSION = 1
 MAX_EDITS = 100_000
@@ -85,7 +85,8 @@ def read_edits(path: Path, ndim: int) -> dict[int, Edit]:
     rows, header = read_rows(path), FIRST_COLUMNS
     if len(rows) > MAX_EDITS:
         raise InputError(f"{path}: is over the limit of {MAX_EDITS:,} edits")
-    if rows and "action" in map(str.lower, rows[0][1]):
+    if headed := from_the_header(rows, lambda row: "action" in map(str.lower, row)):
+        rows = headed
         header = [name.lower().replace(" ", "_") for name in rows.pop(0)[1]]
     elif rows and ndim == 3:
         raise InputError(f"{path}: needs a header: {','.join(FIRST_COLUMNS)},z,to_z")
