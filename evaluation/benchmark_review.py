@@ -70,7 +70,7 @@ class Reviewer:
             return {"action": "link", "row": int(rows[source]), "to_row": int(rows[cell])}
 
         def followed(cell: int) -> list[int]:
-            """A piece that is no cell yet is followed for a few frames, to where it is one."""
+            """A daughter that is no cell yet is followed for a few frames, to where it is one."""
             path, children = [cell], self.desk.session.state.children
             while not self.is_known[path[-1]] and len(path) < 4 and len(children(path[-1])) == 1:
                 path += children(path[-1])
@@ -78,7 +78,11 @@ class Reviewer:
 
         if item.kind != "end":
             own = (numbers[row] for row in (item.row, item.sister) if row >= 0)
-            return [origin(cell) for first in own for cell in followed(first)]
+            return [
+                origin(c)
+                for first in own
+                for c in (followed(first) if item.sister >= 0 else [first])
+            ]
         heirs = np.flatnonzero(self.true_source == numbers[item.row])
         return [*map(origin, heirs)] or [{"action": "end", "row": int(item.row)}]
 

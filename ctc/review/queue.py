@@ -12,8 +12,8 @@ from ctc.tracked_cells import BY_SOLVER, CHANGED, CONFIRMED, EDIT_MARKS
 
 WORTH_A_LOOK = 0.01  # the least chance of an error
 # The chances of an error at the least, by the kind of item.
-SOLVED_AGAIN, HASTY, AFTER_A_GAP = 0.2, 0.15, 0.3
-DIVISION = 0.06  # however sure its links are, the masks may part a frame early
+SOLVED_AGAIN, HASTY, AFTER_A_GAP = 0.2, 0.1, 0.3
+DIVISION = 0.012  # however sure its links are, the masks may part a frame early
 FROM_NOWHERE, ENDS = 0.1, 0.07
 SHORTEST_CYCLE, HASTY_SHARE = 3, 0.25  # frames; of the median cycle
 NEW, NO_ALTERNATIVE = -1, -2
