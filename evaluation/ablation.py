@@ -43,6 +43,7 @@ def main(sequence: Path, epochs: int | None) -> None:
         out = (Path(scratch, sequence.parent.name, str(n)) for n in range(99))  # picks the recipe
         masks = add("both levels, no repairs", ctc.run(sequence, next(out), repair=False))
         add("and with repairs", ctc.link(masks, next(out), images=sequence, repair=True))
+        add("and with DMNet's candidates, as it ships", ctc.run(sequence, next(out)))
         with patch("ctc.track.m2track.link_tracklets", level_1_alone):
             add("level 1 alone", ctc.link(masks, next(out), images=sequence))
         with patch("ctc.track.level1.SURE", 2):

@@ -1,6 +1,7 @@
 """Lineage trees, charts and a frame, for print."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -78,7 +79,7 @@ def _frame(result: Result, frame: int | None) -> Figure:
 
 
 def _trees(result: Result, colour_by: str | None) -> Figure:
-    lives, (times, unit) = result.cells, _clock(result)
+    lives, (times, unit) = replace(result).cells, _clock(result)  # the copy lets go of its tables
     edges = np.append(times, 2 * times[-1] - times[-2] if len(times) > 1 else 1)
     place = pd.Series(tree_places(lives).to_numpy(), lives.cell)
     lines = place.max() + 1 if len(place) else 1
@@ -98,14 +99,13 @@ def _trees(result: Result, colour_by: str | None) -> Figure:
     spans = pd.DataFrame({"cell": lives.cell, "begin": lives.first_frame, "end": lives.last_frame})
     values = None if colour_by is None else lives.get(colour_by)
     if colour_by and values is None:
-        table = result.track_table if colour_by in result.track_table else result.table
-        if colour_by not in table:
+        if colour_by not in (table := result.table):
             known = ", ".join(dict.fromkeys([*lives, *table]))
             raise InputError(f"--colour-by {colour_by}: the columns are {known}")
         spans = pd.DataFrame({"cell": table.cell, "begin": table.frame, "end": table.frame})
         values = table[colour_by]
     colours = pd.Series(INK, spans.index) if values is None else _colours(drawn, axes, values)
-    for colour, own in spans.groupby(colours):
+    for colour, own in spans.groupby(colours, observed=True):
         y = place[own.cell].to_numpy()
         _strokes(axes, [edges[own.begin], edges[own.end + 1]], [y, y], colour, thickness)
     return drawn
@@ -133,7 +133,8 @@ def _colours(drawn: Figure, axes: Axes, values: pd.Series) -> pd.Series:
     key = ScalarMappable(Normalize(low, high), ListedColormap(shades))
     drawn.colorbar(key, ax=axes, label=str(values.name), shrink=min(1, 2.5 / drawn.get_figheight()))
     shade = (SHADES * (values - low) / (high - low)).clip(0, SHADES - 1) // 1
-    return shade.map(dict(enumerate(map(matplotlib.colors.to_hex, shades)))).fillna(NO_VALUE)
+    names = [*map(matplotlib.colors.to_hex, shades), NO_VALUE]
+    return pd.Series(pd.Categorical.from_codes(shade.fillna(SHADES).astype(int), names))
 
 
 def _charts(result: Result) -> Figure:

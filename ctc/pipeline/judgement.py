@@ -14,23 +14,23 @@ class Sign(NamedTuple):
 _VIEW = "when the picture is turned and resized"
 
 # Trust in the outlines is the logistic function of the bias less these.
-OUTLINE_BIAS = 5.01
+OUTLINE_BIAS = 4.88
 OUTLINE_SIGNS = {
-    "changed": Sign(5.94, f"{{}} of the cells vanish, split or merge {_VIEW}."),
-    "wavering": Sign(15.29, f"Outlines move by {{}} of a cell {_VIEW}."),
-    "unclaimed": Sign(5.2, "{} of what looks like cells is left without an outline."),
-    "blurred": Sign(5.32, "The cells' edges are blurred."),
-    "few": Sign(4.2, "Few cells were found: each may be a clump, or others may be missed."),
+    "changed": Sign(8.53, f"{{}} of the cells vanish, split or merge {_VIEW}."),
+    "wavering": Sign(13.06, f"Outlines move by {{}} of a cell {_VIEW}."),
+    "unclaimed": Sign(2.84, "{} of what looks like cells is left without an outline."),
+    "blurred": Sign(6.34, "The cells' edges are blurred."),
+    "few": Sign(4.06, "Few cells were found: each may be a clump, or others may be missed."),
 }
 GOOD_TRUST, POOR_TRUST = 0.8, 0.6
 
 # These add up to the wrong and missing links that are expected for each true one.
 LINEAGE_SIGNS = {
-    "from_nowhere": Sign(3.18, "In each frame, {} of the cells appear from nowhere in mid-field."),
+    "from_nowhere": Sign(3.55, "In each frame, {} of the cells appear from nowhere in mid-field."),
     "vanishing": Sign(0, "In each frame, {} of the cells vanish in mid-field."),
-    "flickering": Sign(0.45, "Cells flicker: {} are missed or merged, and then come back."),
-    "hasty_divisions": Sign(3.84, "In each frame, {} of the cells divide right after their birth."),
-    "doubtful_links": Sign(2, "About {} of the links could as well lead to another cell."),
+    "flickering": Sign(0.28, "Cells flicker: {} are missed or merged, and then come back."),
+    "hasty_divisions": Sign(4, "In each frame, {} of the cells divide right after their birth."),
+    "doubtful_links": Sign(2.17, "About {} of the links could as well lead to another cell."),
 }
 GOOD_LINK_ERRORS, POOR_LINK_ERRORS = 0.12, 0.3
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from ctc.frames.movie import Frames
 from ctc.parallel import stream_map
@@ -15,7 +15,7 @@ from ctc.segment.predict import Predictor
 from ctc.segment.resize import resize, scaled
 from ctc.segment.scale import window_around
 from ctc.segment.segmenter import Segmenter, cells_in, early_middle_late, plane_of
-from ctc.segment.streams import MARKER, MASK, SIZE, marker_and_mask
+from ctc.segment.streams import MASK
 from ctc.tracked_cells import Tracking
 
 WINDOW = 448  # the side of the part of a frame that is tried, in the network's pixels
@@ -33,9 +33,6 @@ class _Tally(NamedTuple):
     cell_area: float
     slope: float  # of the picture, summed along the outlines
     smoothed_slope: float
-    hesitation: float  # of the mask stream, summed over the pixels
-    weakness: float  # of the markers, summed over the cells
-    off_scale: float  # in octaves, summed over the cells' pixels
 
 
 def outline_signs(segmenter: Segmenter, frames: Frames, cells: Tracking) -> dict[str, float]:
@@ -65,15 +62,12 @@ def outline_signs(segmenter: Segmenter, frames: Frames, cells: Tracking) -> dict
         "wavering": 1 - total.kept_iou / total.kept if total.kept else 0.5,
         "unclaimed": 1 - total.cell_area / max(total.mask_area, 1),
         "blurred": min(max(total.smoothed_slope / (total.slope or 1) - SHARP, 0), 1),
-        "unsure": min(total.hesitation / max(total.mask_area, 1), 1),
-        "weak": total.weakness / total.cells if total.cells else 1,
-        "off_scale": min(total.off_scale / max(total.cell_area, 1), 1),
         "few": max(total.cells, FEWEST) ** -0.5,
     }
 
 
 def _tally(z: np.ndarray, predictor: Predictor, settings: SegmentSettings) -> _Tally:
-    logits = marker_and_mask(streams := predictor.streams(z))
+    logits = predictor(z, 1)
     cells, ious = cells_in(logits, z, settings), []
     for turns, zoom in OTHER_VIEWS:
         view = predictor(np.ascontiguousarray(np.rot90(z, turns)[::-1]), zoom)
@@ -83,11 +77,6 @@ def _tally(z: np.ndarray, predictor: Predictor, settings: SegmentSettings) -> _T
     inside = cells.paint(np.ones(len(cells), bool))
     outline = inside & ~ndimage.binary_erosion(inside, border_value=1)
     return _Tally(
-        hesitation=(4 * expit(logits[MASK]) * expit(-logits[MASK])).sum(),
-        weakness=(4 * expit(-cells.moments(np.maximum(logits[MARKER], 0))[0])).clip(0, 1).sum(),
-        off_scale=np.maximum(np.abs(streams[SIZE][inside]) - 0.5, 0).sum()
-        if len(streams) > SIZE
-        else 0,
         cells=len(cells),
         compared=len(iou),
         kept=int((iou > 0.5).sum()),

@@ -26,6 +26,7 @@ from ctc.simulation.population import Culture, grain, log_uniform
 from evaluation.general.heaps import heap, warp
 
 # How often each kind is seen through each microscope.
+MORE_HEAPS = 3.25  # they have the largest share of the training
 IMAGING = {
     "rods": {"phase": 5, "fluorescence": 2, "bright-field": 2, "membrane": 0.6, "dic": 0.4},
     "yeast": {"phase": 3, "bright-field": 4, "fluorescence": 1.5, "membrane": 0.5, "dic": 1},
@@ -137,7 +138,8 @@ def write_sets(stills: Path, parent: Path, count: int = 400, seed: int = 0) -> N
     for index, kind in enumerate([*IMAGING, *HEAPS]):
         (folder := parent / f"simulated-{kind}").mkdir(parents=True)
         rng = np.random.default_rng([seed, index])
-        for number, pair in enumerate(islice(stills_of(rng, kind, stills), count)):
+        own_count = round(count * MORE_HEAPS) if kind == "heap" else count
+        for number, pair in enumerate(islice(stills_of(rng, kind, stills), own_count)):
             for image, suffix in zip(pair, ("", "_masks"), strict=True):
                 tifffile.imwrite(folder / f"{number:04}{suffix}.tif", image.astype(np.uint16))
 
