@@ -10,7 +10,7 @@ from .evaluate.validation import validate as validate
 from .export.figures import figure as figure
 from .export.formats import write_export as write_export
 from .export.tables import tabulate as tabulate
-from .frames.movie import positions as positions
+from .frames.opening import positions as positions
 from .lineage import Lineage as Lineage
 from .pipeline.many import link_many as link_many
 from .pipeline.many import run_many as run_many

@@ -33,7 +33,10 @@ class Candidates(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["Candidates"]) -> "Candidates":
-        before = np.cumsum([0, *(len(part.kind) for part in parts)])
-        regions = (p.regions.labelled(p.regions.labels + n) for p, n in zip(parts, before))  # noqa: B905
+        before = np.cumsum([0, *(len(part.kind) for part in parts[:-1])])
+        regions = (
+            part.regions.labelled(part.regions.labels + count)
+            for part, count in zip(parts, before, strict=True)
+        )
         _, *columns = zip(*parts, strict=True)
         return cls(reduce(add, regions), *map(np.concatenate, columns))

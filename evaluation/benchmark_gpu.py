@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import ctc
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.table import Table
 from evaluation.clips import clip
 

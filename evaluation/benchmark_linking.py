@@ -13,7 +13,7 @@ import numpy as np
 import ctc
 from ctc.evaluate.sources import truth_folder
 from ctc.frames.images import read_mask
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.keys import take_or
 from ctc.lineage import lineage_of_links
 from ctc.nodes import nodes_of

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.table import Table
 from evaluation.clips import clip
 from evaluation.timing import CTC, timed

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.segment.cpu import CpuNetwork
 from ctc.segment.network import DMNet
 from ctc.segment.predict import Predictor

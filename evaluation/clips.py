@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 
 
 def clip(sequence: Path, frames: int, parent: Path) -> Path:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import ctc
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.results.record import read_record
 from ctc.table import Table
 from evaluation.timing import CTC, timed

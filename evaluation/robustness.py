@@ -16,7 +16,7 @@ import ctc
 from ctc.datasets import BORDERS, in_field
 from ctc.frames.files import outline_files
 from ctc.frames.images import read_mask
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.recipe import find_recipe, read_recipe
 from ctc.segment.segmenter import Segmenter
 from ctc.table import Table

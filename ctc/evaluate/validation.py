@@ -10,7 +10,7 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.frames.files import numbers_in
 from ctc.frames.images import as_mask, read_image
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from ctc.frames.stored import size_text
 from ctc.nodes import nodes_of
 from ctc.parallel import stream_map

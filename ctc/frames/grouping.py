@@ -12,8 +12,10 @@ from ctc.errors import InputError
 
 ROLES = ("well", "position", "channel", "time", "slice", "any")
 WELL = re.compile(r"(?i:well)?[A-P]\d{1,2}|r\d\dc\d\d")
+# Not 20240531_0010, which may as well be a date and a frame's number.
 STAMP = re.compile(
-    r"\d{4}[-y_]?\d\d[-m_]?\d\d[-dT_ ]{1,2}\d\d[-h_:.]?\d\d(?:[-m_:.]?\d\ds?|m)?(?!\d)"
+    r"20\d\d[-y_]?\d\d[-m_]?\d\d"
+    r"(?:[-dT_ ]{1,2}\d\d[-h_:.]\d\d(?:[-m_:.]\d\ds?|m)?|T\d{6})(?![-_]?\d)"
     r"|\d+d\d\dh\d\dm"
 )
 # What stands before a number.

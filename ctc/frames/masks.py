@@ -12,7 +12,8 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.frames.images import as_mask
-from ctc.frames.movie import Movie, Source, open_masks
+from ctc.frames.movie import Movie, Source
+from ctc.frames.opening import open_masks
 from ctc.frames.positions import Position
 from ctc.progress import log
 from ctc.regions import Regions

@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from ctc.errors import InputError
-from ctc.frames.movie import Movie, open_masks
+from ctc.frames.movie import Movie
+from ctc.frames.opening import open_masks
 from ctc.frames.spool import Spool
 from ctc.paths import absolute
 from ctc.progress import log

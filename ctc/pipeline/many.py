@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ctc.errors import InputError, explain
 from ctc.frames.files import are_frames_of_one_movie
-from ctc.frames.movie import positions
+from ctc.frames.opening import positions
 from ctc.frames.positions import Position, position_index
 from ctc.paths import absolute
 from ctc.pipeline.one import link, run

@@ -6,7 +6,8 @@ from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.frames.masks import open_cells
-from ctc.frames.movie import Source, open_movie, positions
+from ctc.frames.movie import Source
+from ctc.frames.opening import open_movie, positions
 from ctc.frames.positions import Position
 from ctc.paths import absolute
 from ctc.pipeline import stages

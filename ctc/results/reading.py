@@ -10,7 +10,8 @@ from ctc.calibration import Calibration
 from ctc.datasets import known_calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
-from ctc.frames.movie import Movie, Source, open_masks, open_movie, positions
+from ctc.frames.movie import Movie, Source
+from ctc.frames.opening import open_masks, open_movie, positions
 from ctc.nodes import nodes_of
 from ctc.parallel import stream_map
 from ctc.progress import log, progress

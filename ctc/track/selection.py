@@ -26,7 +26,8 @@ from ctc.track.motion import Motion
 
 DECIDED, AHEAD = 16, 12  # a window's frames: those that it decides, and those that it looks on to
 NEAREST = 4
-# A candidate's cost by its kind: to be chosen at all, and for each logit of its margin.
+# The costs of a candidate that is split, joined, faint, absent or kept apart: to be chosen at all,
+# and for each logit of its margin.
 FIXED_COST = np.array([0.5, 0.9, -1.2, 2.5, 0])
 MARGIN_COST = np.array([0.4, 0.4, 0.4, 0.5, 1])
 LEAST_COST = 0.03  # so that only the lineage can overrule the network
@@ -111,10 +112,7 @@ def _solve(window: list[_Frame], settled: list[np.ndarray]) -> list[np.ndarray]:
     if not sum(counts):
         return [np.zeros(0, bool)] * len(window)
     first = np.cumsum([0, *(len(frame.nodes) for frame in window)])
-    source = np.concatenate([f.links.row + n for f, n in zip(window[1:], first)] or [[]])  # noqa: B905
-    target = np.concatenate([f.links.col + n for f, n in zip(window[1:], first[1:])] or [[]])  # noqa: B905
-    link_costs = np.concatenate([f.links.data for f in window[1:]] or [[]])
-    nodes, links = first[-1], len(source)
+    into, out_of, link_costs = _link_ends(window, first)
     presence = sparse.block_diag([frame.presence for frame in window], format="csr")
     is_cell = np.concatenate([np.arange(len(f.nodes)) < len(f.cells) for f in window])
     is_inner = np.concatenate([frame.is_inner for frame in window])
@@ -126,15 +124,11 @@ def _solve(window: list[_Frame], settled: list[np.ndarray]) -> list[np.ndarray]:
 
     # The unknowns are the choices, the links and the divisions. What is left of the two equations
     # is what appears and what vanishes, which may not be negative.
-    into, out_of = (
-        sparse.csr_array((np.ones(links), (end, np.arange(links))), (nodes, links))
-        for end in (target, source)
-    )
-    each, nothing = sparse.eye_array(nodes), sparse.csr_array((nodes, nodes))
-    appears = sparse.hstack([presence, -into, nothing])
-    vanishes = sparse.hstack([presence, -out_of, each])
-    undivided = sparse.hstack([presence, 0 * into, -each])
-    costs = np.concatenate([choosing, link_costs, DIVIDING + 0 * vanishing])
+    divides = sparse.eye_array(len(is_cell))
+    appears = sparse.hstack([presence, -into, 0 * divides])
+    vanishes = sparse.hstack([presence, -out_of, divides])
+    undivided = sparse.hstack([presence, 0 * into, -divides])
+    costs = np.concatenate([choosing, link_costs, np.full(len(is_cell), DIVIDING)])
     costs += appearing @ appears + vanishing @ vanishes
     low, high = np.zeros(len(costs)), np.ones(len(costs))
     for chosen in settled:
@@ -144,6 +138,21 @@ def _solve(window: list[_Frame], settled: list[np.ndarray]) -> list[np.ndarray]:
     )
     share = milp(costs, bounds=(low, high), constraints=rules).x
     return np.split(share[: len(kind)] > 0.51, np.cumsum(counts)[:-1])  # rivals cannot both be
+
+
+def _link_ends(
+    window: list[_Frame], first: np.ndarray
+) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
+    """Which node each link leads into and out of, and its cost. `first` is each frame's node."""
+    parts = [np.zeros((3, 0))]
+    for t, links in enumerate((frame.links for frame in window[1:]), 1):
+        parts.append(np.array([first[t] + links.col, first[t - 1] + links.row, links.data]))
+    *ends, costs = np.hstack(parts)
+    each, shape = np.arange(len(costs)), (first[-1], len(costs))
+    into, out_of = (
+        sparse.csr_array((np.ones(len(each)), (e.astype(int), each)), shape) for e in ends
+    )
+    return into, out_of, costs
 
 
 def _applied(frame: _Frame, chosen: np.ndarray) -> Regions:

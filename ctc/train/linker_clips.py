@@ -11,7 +11,8 @@ from ctc.evaluate.sources import truth_folder
 from ctc.frames.channels import Channel
 from ctc.frames.files import numbered_files
 from ctc.frames.masks import open_cells
-from ctc.frames.movie import Movie, open_movie
+from ctc.frames.movie import Movie
+from ctc.frames.opening import open_movie
 from ctc.lineage import Lineage
 from ctc.regions import Regions, diameter
 from ctc.rules import check_lineage

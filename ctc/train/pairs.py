@@ -10,7 +10,8 @@ from ctc.frames.channels import Channel
 from ctc.frames.files import IMAGE_SUFFIXES
 from ctc.frames.images import open_image
 from ctc.frames.masks import open_cells
-from ctc.frames.movie import Movie, open_movie
+from ctc.frames.movie import Movie
+from ctc.frames.opening import open_movie
 from ctc.progress import log
 from ctc.regions import Regions
 from ctc.train.annotations import AnnotatedFrame, Layer

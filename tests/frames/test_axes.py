@@ -8,7 +8,7 @@ from PIL import Image
 from ctc import InputError
 from ctc.frames.files import are_frames_of_one_movie
 from ctc.frames.images import read_mask
-from ctc.frames.movie import open_masks, open_movie
+from ctc.frames.opening import open_masks, open_movie
 from tests.cases import save
 
 DATA = np.random.default_rng(0).integers(0, 255, (6, 5, 2, 9, 7), np.uint8)  # TZCYX

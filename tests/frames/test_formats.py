@@ -12,7 +12,7 @@ from pylibCZIrw import czi
 
 import ctc
 from ctc import InputError
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from tests.cases import discs
 
 # Positions, frames, channels, slices, y and x.

@@ -6,7 +6,7 @@ import tifffile
 
 import ctc
 from ctc import InputError
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 
 
 def save_named(folder, form, *values):
@@ -98,3 +98,10 @@ def test_a_stack_for_each_well_and_channel(tmp_path):
         )
     assert ctc.positions(tmp_path) == ["drug", "mock"]
     assert [frame[0, 0] for frame in open_movie(tmp_path, "rfp", position="drug")] == [3] * 5
+
+
+@pytest.mark.parametrize("form", ["20240531_{:04}", "20240531T{:04}", "2024-05-31_10-20_{:03}"])
+def test_a_date_before_the_frames_number_is_no_clock(tmp_path, form):
+    save_named(tmp_path, form, [59, 60, 61])
+    movie = open_movie(tmp_path)
+    assert (len(movie), movie.calibration.interval) == (3, None)

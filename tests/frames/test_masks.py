@@ -3,7 +3,7 @@ import pytest
 
 from ctc import InputError
 from ctc.frames.masks import as_cells, open_cells
-from ctc.frames.movie import open_masks
+from ctc.frames.opening import open_masks
 from tests.cases import save
 
 LABELS = np.zeros((4, 20, 60), np.uint16)

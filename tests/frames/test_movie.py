@@ -6,7 +6,7 @@ from PIL import Image
 from ctc import InputError
 from ctc.frames import stored
 from ctc.frames.images import read_frame, read_mask
-from ctc.frames.movie import open_masks, open_movie
+from ctc.frames.opening import open_masks, open_movie
 from tests.cases import save
 
 FRAMES = np.arange(12, dtype=np.uint8)[:, None, None] + np.zeros((12, 9, 7), np.uint8)

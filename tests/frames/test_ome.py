@@ -4,7 +4,7 @@ import tifffile
 
 from ctc import InputError
 from ctc.frames.files import are_frames_of_one_movie
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 
 pytestmark = pytest.mark.filterwarnings("error")
 

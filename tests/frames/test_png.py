@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from ctc import InputError
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 
 COLOUR = np.random.default_rng(0).integers(0, 60000, (9, 7, 4), np.uint16)
 GREY = COLOUR[..., 0].astype(np.uint8)

@@ -8,7 +8,7 @@ import ctc
 from ctc import InputError
 from ctc.calibration import Calibration
 from ctc.frames import planes
-from ctc.frames.movie import open_movie
+from ctc.frames.opening import open_movie
 from tests.cases import load, save
 
 SIZES = {"T": 3, "Z": 4, "C": 2, "Y": 9, "X": 7}
