@@ -146,7 +146,7 @@ class CziFile(MicroscopeFile):
 
 
 class LifFile(MicroscopeFile):
-    """Each of its images is a position, and so is each tile of one."""
+    """Each of its images is a position, and so is each tile of one. A sweep's steps are channels."""
 
     def _open(self) -> list[str | None]:
         import liffile
@@ -165,11 +165,17 @@ class LifFile(MicroscopeFile):
         self.times = dict(enumerate(places.get("T", np.zeros(0)) / 60))
         channels = self.image.xml_element.iterfind("Data/Image//ChannelDescription")
         self.channels = [channel.get("LUTName", "") for channel in channels]
+        sizes, self.channel_axis = {a: n for a, n in self.image.sizes.items() if a != "M"}, "C"
+        if "C" not in sizes and (swept := [axis for axis in "λΛ" if axis in sizes]):
+            self.channel_axis = swept[0]
+            sizes["C"] = sizes.pop(swept[0])
+            self.channels = [f"{1e9 * metres:.0f}nm" for metres in places[swept[0]]]
         # A scan across the slices stores other planes than those of Y and X.
         is_flat = [axis for axis in self.image.sizes if axis != "S"][-2:] == ["Y", "X"]
-        return {a: n for a, n in self.image.sizes.items() if a != "M" and (is_flat or a != "Y")}
+        return {a: n for a, n in sizes.items() if is_flat or a != "Y"}
 
     def _plane(self, at: dict[str, int]) -> np.ndarray:
+        at = {self.channel_axis if axis == "C" else axis: index for axis, index in at.items()}
         return self.image.frame(out=None, **at, **self.fixed)
 
 
