@@ -146,7 +146,7 @@ class CziFile(MicroscopeFile):
 
 
 class LifFile(MicroscopeFile):
-    """Each of its images is a position, and so is each tile of one. A sweep's steps are channels."""
+    """Each image is a position, and so is each tile of one. A sweep's steps are channels."""
 
     def _open(self) -> list[str | None]:
         import liffile

@@ -84,8 +84,8 @@ def test_odd_shapes_are_kept_and_not_shifted(resize):
     segmenter = Segmenter(with_settings(GENERAL, {"resize": resize}), "cpu")
     for shape in (1, 1), (8, 8), (17, 300):
         assert cells_of(segmenter, photo(np.zeros(shape))).shape == shape
-    found = cells_of(segmenter, photo(discs((101, 67), [(62, 36, min(12 / resize, 22))]), 0.01))
-    assert np.argwhere(found).mean(axis=0) == pytest.approx([62, 36], abs=0.6)
+    found = cells_of(segmenter, photo(discs((201, 167), [(112, 86, 12 / resize)]), 0.01))
+    assert np.argwhere(found).mean(axis=0) == pytest.approx([112, 86], abs=0.6)
 
 
 @pytest.mark.parametrize("resize", [1, 1.37, 0.83])
