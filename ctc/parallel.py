@@ -14,12 +14,22 @@ WORKERS = min(CORES, 16)  # more only queue for the interpreter
 PIXELS_AT_ONCE = 100_000_000
 
 
+def threads_for_each(frames: int, pixels: int) -> int:
+    """The cores for one frame's work. A core to a frame is fastest, if there are enough frames."""
+    workers = max(_workers(pixels), 1)
+    return CORES // workers if frames >= 4 * workers else CORES
+
+
+def _workers(pixels: int) -> int:
+    return min(WORKERS, PIXELS_AT_ONCE // pixels)
+
+
 def stream_map(work: Callable[[T], R], items: Iterable[T], pixels: int = 1) -> Iterator[R]:
     """`map` on threads, in order, and only a few items ahead of the consumer.
 
     Items of many `pixels` get fewer threads, so that memory does not grow with the cores.
     """
-    workers = min(WORKERS, PIXELS_AT_ONCE // pixels)
+    workers = _workers(pixels)
     if workers < 2:
         yield from map(work, items)
         return

@@ -57,7 +57,7 @@ def main() -> None:
             words = map(str.split, EXPORTS)
             costs.append([timed(*command, folder / name, *more) for name, *more in words])
     rows = [
-        [f"`{name[1:]}`", f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}×", megabytes]
+        [name[1:], f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}×", megabytes]
         for name, (few, _), (many, megabytes) in zip(EXPORTS, *costs, strict=True)
     ]
     print(Table(["export", "s for 40,000", "s for 400,000", "ratio", "MB"], rows).markdown())

@@ -102,7 +102,8 @@ def _trees(result: Result, colour_by: str | None) -> Figure:
         if colour_by not in (table := result.table):
             known = ", ".join(dict.fromkeys([*lives, *table]))
             raise InputError(f"--colour-by {colour_by}: the columns are {known}")
-        spans = pd.DataFrame({"cell": table.cell, "begin": table.frame, "end": table.frame})
+        columns = {"cell": table.cell, "begin": table.frame, "end": table.frame}
+        spans = pd.DataFrame(columns, copy=False)
         values = table[colour_by]
     colours = pd.Series(INK, spans.index) if values is None else _colours(drawn, axes, values)
     for colour, own in spans.groupby(colours, observed=True):

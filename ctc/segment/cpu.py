@@ -21,10 +21,10 @@ MISFIT = ("initializer", "replacement tensor", "given when loading")
 class CpuNetwork:
     """Takes a plane of z-scores and gives its streams, on any number of threads."""
 
-    def __init__(self, architecture: str, weights: Path) -> None:
+    def __init__(self, architecture: str, weights: Path, threads: int = CORES) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = CORES, 4
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
         # Idle threads would otherwise hold on to cores that other frames can use.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         arrays = {name: array for name, array in read_weights(weights).items() if array.ndim}

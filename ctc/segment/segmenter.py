@@ -6,7 +6,7 @@ import numpy as np
 
 from ctc.candidates import Candidates
 from ctc.frames.movie import Frames
-from ctc.parallel import stream_map
+from ctc.parallel import CORES, stream_map
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
 from ctc.segment.chance import beyond_chance
@@ -28,8 +28,9 @@ def cells_in(logits: np.ndarray, z: np.ndarray, settings: SegmentSettings) -> Re
 
 
 class Segmenter:
-    def __init__(self, recipe: Recipe, device: str | None = None) -> None:
-        self.predictor, self.settings = Predictor(load_network(recipe, device)), recipe.segment
+    def __init__(self, recipe: Recipe, device: str | None = None, threads: int = CORES) -> None:
+        self.predictor = Predictor(load_network(recipe, device, threads))
+        self.settings = recipe.segment
         self.reads_size = recipe.reads_size
         if self.settings.resize is None and recipe.track.cell_size:
             self.settings = self.settings.resized(resize_for(recipe.track.cell_size))
