@@ -18,7 +18,6 @@ class Mistake(NamedTuple):
     cost: float
     from_frame: int | None = None  # where an edge comes from
     from_label: int | None = None
-    from_position: tuple[float, ...] | None = None
 
 
 def list_mistakes(
@@ -36,9 +35,19 @@ def list_mistakes(
             if marks.origins is not None:
                 origin = marks.origins[i]
                 row = row._replace(
-                    from_frame=int(nodes.frame[origin]),
-                    from_label=int(nodes.label[origin]),
-                    from_position=tuple(centres[origin].round(1).tolist()),
+                    from_frame=int(nodes.frame[origin]), from_label=int(nodes.label[origin])
                 )
             rows.append(row)
     return sorted(rows, key=lambda row: row.frame)
+
+
+def origins_of(
+    mistakes: list[Mistake], matching: Matching, true_centres: np.ndarray, own_centres: np.ndarray
+) -> dict[Mistake, list[float]]:
+    origins = {}
+    for each in mistakes:
+        if each.from_frame is not None and each.from_label is not None:
+            nodes = matching.truth if each.kind in IN_TRUTH else matching.result
+            centres = true_centres if each.kind in IN_TRUTH else own_centres
+            origins[each] = centres[nodes.find(each.from_frame, each.from_label)].round(1).tolist()
+    return origins

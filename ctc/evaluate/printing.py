@@ -19,7 +19,7 @@ def error_table(rows: list[Row]) -> Table:
     header += ["from_frame", "from_label"]
     cells: list[list[Cell]] = []
     for row in rows:
-        for kind, frame, label, position, cost, *origin, _ in row.scores.errors:
+        for kind, frame, label, position, cost, *origin in row.scores.errors:
             z = str(position[0]) if len(position) == 3 else None
             y, x = map(str, position[-2:])
             cells.append(

@@ -11,7 +11,7 @@ from ctc.errors import InputError
 from ctc.evaluate import sources
 from ctc.evaluate.matching import FrameMatch, Matching, match_frame
 from ctc.evaluate.measures import Measures, measure
-from ctc.evaluate.mistakes import Mistake, list_mistakes
+from ctc.evaluate.mistakes import Mistake, list_mistakes, origins_of
 from ctc.evaluate.sources import Image, OutlineArrays, Source
 from ctc.frames.movie import Frames
 from ctc.frames.stored import size_text
@@ -30,6 +30,7 @@ class Scores(dict[str, float | None]):
     def __init__(self, measures: Measures, errors: Iterable[Mistake] = ()) -> None:
         super().__init__(measures)
         self.errors = list(errors)
+        self.origins: dict[Mistake, list[float]] = {}  # the centre where an edge's error starts
 
 
 def score(
@@ -91,7 +92,10 @@ def _score(result: Source, truth: Source, tolerance: int, errors: bool) -> Score
     if not (errors and matching):
         return Scores(measures)
     centres = zip(*(each.centres for each in compared if each.centres), strict=True)
-    return Scores(measures, list_mistakes(marks, matching, *map(np.concatenate, centres)))
+    true_centres, own_centres = map(np.concatenate, centres)
+    scores = Scores(measures, list_mistakes(marks, matching, true_centres, own_centres))
+    scores.origins = origins_of(scores.errors, matching, true_centres, own_centres)
+    return scores
 
 
 def _faults(source: Source, nodes: Nodes) -> list[str]:

@@ -61,9 +61,10 @@ def contents(result: Result, table: pd.DataFrame, ended: np.ndarray = NO_ROWS) -
 
 def scored(scores: Scores) -> dict[str, object]:
     worst = sorted(scores.errors, key=lambda error: -error.cost)
+    errors = [each._asdict() | {"from_position": scores.origins.get(each)} for each in worst]
     return {
         "scores": {name: scores[name] for name in (*HEADLINE, "BIO", "CT", "BC(1)")},
-        "errors": None if scores["DET"] is None else [each._asdict() for each in worst],
+        "errors": None if scores["DET"] is None else errors,
     }
 
 

@@ -11,7 +11,7 @@ from ctc.results.result import Result
 from ctc.tracked_cells import BY_SOLVER, CHANGED, CONFIRMED, EDIT_MARKS
 
 WORTH_A_LOOK = 0.01  # the least chance of an error
-# The chances of an error at the least, by the kind of item.
+# The least chance of an error, by the kind of item.
 SOLVED_AGAIN, HASTY, AFTER_A_GAP = 0.2, 0.1, 0.3
 DIVISION = 0.012  # however sure its links are, the masks may part a frame early
 FROM_NOWHERE, ENDS = 0.1, 0.07

@@ -42,9 +42,9 @@ def test_the_record(earlier):
         "frame,label,original_label,y,x,confidence,repaired,previous_frame,previous_label,"
         "alternative_frame,alternative_label,alternative_probability,link_edit,mask_edit"
     )
-    assert first == "0,1,1,12.00,12.00,,0,,,,,"
-    assert float(second.split(",")[-4]) > 0.9
-    assert second.endswith(",0,1,,,")
+    assert first == "0,1,1,12.00,12.00,,0,,,,,,,"
+    assert float(second.split(",")[5]) > 0.9
+    assert second.endswith(",0,1,,,,,")
 
 
 def test_overwriting_leaves_no_stale_mask_and_keeps_other_files(earlier, tmp_path):

@@ -156,6 +156,20 @@ def test_errors_against_a_truth_and_names_as_text(opened, cli, tmp_path):
     assert view(page)[:2] == [14.5, 2.5]
 
 
+def test_a_false_link_is_shown_with_the_true_one(opened, tmp_path):
+    save_truth(tmp_path / "01_GT", strip("1.2", "1.2"), [(1, 0, 1, 0), (2, 0, 1, 0)])
+    folder = save_result(tmp_path / "01_RES", strip("1.2", "2.1"), [(1, 0, 1, 0), (2, 0, 1, 0)])
+    page = opened(ctc.write_report(folder))
+    page.click("[data-tab=errors]")
+    page.get_by_text("false link").first.click()
+    expect(page.locator("#sides canvas").last).to_have_attribute("data-frame", "1")
+    assert page.evaluate(
+        """() => { const c = document.querySelector("#sides canvas");
+        const d = c.getContext("2d").getImageData(0, 0, c.width, c.height).data;
+        return d.some((v, i) => i % 4 == 0 && v < 90 && d[i + 1] > 200) }"""
+    )
+
+
 def test_no_cells_and_no_images(opened, tmp_path):
     page = opened(ctc.write_report(save_result(tmp_path / "none", strip(".."), [])))
     page.locator("#trees").click()
