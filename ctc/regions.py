@@ -95,6 +95,10 @@ class Regions:
         lengths = np.diff(cuts, prepend=0, append=math.prod(self.shape))
         return np.repeat(fills, lengths).reshape(self.shape)
 
+    def ranks(self) -> np.ndarray:
+        """A mask in which region `i` has the value `i + 1`."""
+        return self.paint(np.arange(1, len(self) + 1, dtype=np.int32))
+
     def select(self, kept: np.ndarray) -> "Regions":
         """Only the regions where `kept` is true."""
         runs = kept[self.owner]
@@ -210,13 +214,18 @@ def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def renumber(mask: np.ndarray) -> np.ndarray:
     """The same regions, labelled from 1 without holes."""
-    regions = Regions.of(mask)
-    return regions.paint(np.arange(1, len(regions) + 1, dtype=np.int32))
+    return Regions.of(mask).ranks()
 
 
 def voxel_size(ndim: int, spacing: tuple[float, ...] | None) -> np.ndarray:
     """A pixel's sides as multiples of its width, from a `spacing` along z, y and x."""
     return np.divide(spacing[-ndim:], spacing[-1]) if spacing else np.ones(ndim)
+
+
+def edge_distance(place: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """From each `([z,] y, x)` to the frame's nearest edge in y or x."""
+    in_plane = place[:, -2:]
+    return np.minimum(in_plane, np.subtract(shape[-2:], 1) - in_plane).min(axis=1)
 
 
 def diameter(area: np.ndarray | float, ndim: int = 2) -> np.ndarray:

@@ -54,7 +54,7 @@ class Overlay:
             grey = self.camera.picture(plane_of(self.result.images[t]), self.size)
             pixels = np.array(grey.convert("RGB"))
         cells = Regions.of(self.masks[t])
-        ranks = plane_of(cells.paint(np.arange(1, len(cells) + 1, dtype=np.int32)))
+        ranks = plane_of(cells.ranks())
         ranks = np.asarray(Image.fromarray(ranks).resize(self.size, Image.Resampling.NEAREST))
         around = np.pad(ranks, 2, "edge")
         sides = around[:-4, 2:-2], around[4:, 2:-2], around[2:-2, :-4], around[2:-2, 4:]

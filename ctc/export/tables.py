@@ -48,6 +48,11 @@ def named_results(results: Results) -> dict[str, Result | Path]:
     return dict(zip(names if len({*names}) == len(names) else paths, found.values(), strict=True))
 
 
+def check_reading_fits(results: dict[str, Result | Path], reading: dict[str, Any]) -> None:
+    if len(results) > 1 and reading.get("images") is not None:
+        raise InputError("--images names the movie of one result, and there are several")
+
+
 def opened(result: Result | Path, reading: dict[str, Any]) -> Result:
     return result if isinstance(result, Result) else load(result, **reading)
 
@@ -57,8 +62,7 @@ def tables(
 ) -> Iterator[pd.DataFrame]:
     if per not in get_args(Per):
         raise InputError(f"per is one of {', '.join(get_args(Per))}")
-    if len(results) > 1 and reading.get("images") is not None:
-        raise InputError("--images names the movie of one result, and there are several")
+    check_reading_fits(results, reading)
     plate = layout_of(Path(layout), [*results]) if layout else pd.DataFrame(index=[*results])
     for name, source in results.items():
         result = opened(source, reading)

@@ -73,21 +73,27 @@ def link_many(
 ) -> Iterator[Result]:
     """A result for each position of the masks, in `output/<position>`. `options` are `link`'s."""
     chosen, names = options.pop("position", None), options.get("names")
-    found = positions(masks, None if options.get("images") else names, labels=True)
-    if found and chosen is not None:
-        found = [found[position_index(str(masks), found, chosen)]]
+    found = _chosen_positions(masks, chosen, None if options.get("images") else names, labels=True)
     for name in found:
         yield link(masks, Path(output, name) if output else None, position=name, **options)
     if not found:
         yield link(masks, output, position=chosen, **options)
 
 
+def _chosen_positions(
+    source: Path | str, chosen: Position, names: str | None, labels: bool = False
+) -> list[str]:
+    """All of them, unless one is chosen."""
+    found = positions(source, names, labels=labels)
+    if not found or chosen is None:
+        return found
+    return [found[position_index(str(source), found, chosen)]]
+
+
 def _jobs(source: Path, folder: Path, chosen: Position, names: str | None) -> list[_Job]:
     """One for each position, in a folder of its name."""
     try:
-        found = positions(source, names)
-        if found and chosen is not None:
-            found = [found[position_index(str(source), found, chosen)]]
+        found = _chosen_positions(source, chosen, names)
     except Exception:  # the run meets it again, and reports it as this input's outcome
         found = []
     if len(found) > 1:

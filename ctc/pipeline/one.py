@@ -6,7 +6,7 @@ from ctc.calibration import Calibration
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.frames.masks import open_cells
-from ctc.frames.movie import Source
+from ctc.frames.movie import Movie, Source
 from ctc.frames.opening import open_movie, positions
 from ctc.frames.positions import Position
 from ctc.paths import absolute
@@ -79,19 +79,10 @@ def link(
     """
     if channel is not None and images is None:
         raise InputError("--channel picks a channel of --images; masks have only one")
-    # With images, the position and the pattern of names may be theirs alone.
-    own_names = names if images is None else None
-    is_one = images is not None and not positions(masks, labels=True)
-    labels, frames = (
-        open_cells(_anchored(masks), axes, None if is_one else position, own_names),
-        None,
-    )
-    if images is not None:
-        position = labels.position or position
-        if labels.position and position not in positions(images, names):
-            position = positions(masks, labels=True).index(labels.position) + 1
-        frames = open_movie(_anchored(images), channel, axes, position, names)
-        frames.check_matches(labels)
+    if images is None:
+        labels, frames = open_cells(_anchored(masks), axes, position, names), None
+    else:
+        labels, frames = _masks_and_images(masks, images, channel, axes, position, names)
     choices = UserChoices(
         model, repair, channel, axes, names, Calibration(pixel_size, interval), settings
     )
@@ -104,6 +95,25 @@ def link(
             stages.judge_result(tracking, labels, record)
             result = destination.store(spool, tracking, record)
     return destination.with_edits(result)
+
+
+def _masks_and_images(
+    masks: Source,
+    images: Source,
+    channel: Channel,
+    axes: str | None,
+    position: Position,
+    names: str | None,
+) -> tuple[Movie, Movie]:
+    """`names` are the images'. Their position has the name of the masks', or else its number."""
+    of_masks = positions(masks, labels=True)
+    labels = open_cells(_anchored(masks), axes, position if of_masks else None)
+    if labels.position:
+        is_named_alike = labels.position in positions(images, names)
+        position = labels.position if is_named_alike else of_masks.index(labels.position) + 1
+    frames = open_movie(_anchored(images), channel, axes, position, names)
+    frames.check_matches(labels)
+    return labels, frames
 
 
 def _anchored(source: Source) -> Source:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ctc.regions import diameter
+from ctc.regions import diameter, edge_distance
 
 
 def fates(
@@ -17,7 +17,7 @@ def fates(
     cells, place = table.iloc[last], table[["y", "x"]].to_numpy()
     pixels = cells["area" if len(shape) == 2 else "volume"].to_numpy()
     reach = diameter(pixels, len(shape)) + cells.speed.fillna(0).to_numpy()
-    margin = np.minimum(place[last], np.subtract(shape[-2:], 1) - place[last]).min(axis=1)
+    margin = edge_distance(place[last], shape)
     ends = {
         "divided": np.isin(last, previous),
         "movie ended": cells.frame.to_numpy() == frames - 1,

@@ -66,7 +66,7 @@ class _Surroundings:
         self.cells, self.voxel, self.inside = cells, voxel, cells.pixels()
         area = np.median(cells.areas) if cells else 1
         self.size = float(diameter(area * voxel.prod(), len(voxel)))
-        self.numbers = cells.paint(np.arange(1, len(cells) + 1, dtype=np.int32))
+        self.numbers = cells.ranks()
 
     def light(self, image: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         mean, background = self.cells.moments(image)[0], self._background(image)

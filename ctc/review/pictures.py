@@ -72,7 +72,7 @@ def pictures(result: Result) -> Iterator[str]:
 
     def encode(t: int) -> str:
         cells, frame = Regions.of(masks[t]), images[t] if images else None
-        ranks = cells.paint(np.arange(1, len(cells) + 1, dtype=np.uint32))
+        ranks = cells.ranks()
         return ",".join(photographer.line(frame, ranks, z) for z in views)
 
     return progress(stream_map(encode, range(len(masks)), masks.pixels), "drawing", len(masks))

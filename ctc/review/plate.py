@@ -18,7 +18,7 @@ from ctc.export.comparison import Estimate, difference, dot_plot, mean_of, well_
 from ctc.export.figures import print_style
 from ctc.export.layout import layout_of, well_of
 from ctc.export.summary import movie_table
-from ctc.export.tables import named_results
+from ctc.export.tables import check_reading_fits, named_results
 from ctc.paths import printable
 from ctc.results.loading import load
 from ctc.results.names import REPORT
@@ -44,8 +44,7 @@ def write_plate_report(
     folders = named_results(results if isinstance(results, Path | str) else [*results])
     shared = os.path.commonpath([Path(str(folder)).parent for folder in folders.values()])
     check_is_html(path := Path(output or Path(shared, REPORT)))
-    if len(folders) > 1 and reading.get("images") is not None:
-        raise InputError("--images names the movie of one result, and there are several")
+    check_reading_fits(folders, reading)
     plate = _conditions(layout, [*folders], by)
     control = control or plate.condition.iloc[0]
     if control not in (known := plate.condition.unique().tolist()):

@@ -6,8 +6,10 @@ from scipy.spatial import KDTree
 
 from ctc.keys import pack_keys, take_or
 from ctc.nodes import Nodes
+from ctc.regions import edge_distance
 from ctc.results.cell_table import predecessors
 from ctc.results.result import Result
+from ctc.track.plausibility import SHORTEST_CYCLE
 from ctc.tracked_cells import BY_SOLVER, CHANGED, CONFIRMED, EDIT_MARKS
 
 WORTH_A_LOOK = 0.01  # the least chance of an error
@@ -15,7 +17,7 @@ WORTH_A_LOOK = 0.01  # the least chance of an error
 SOLVED_AGAIN, HASTY, AFTER_A_GAP = 0.2, 0.1, 0.3
 DIVISION = 0.012  # however sure its links are, the masks may part a frame early
 FROM_NOWHERE, ENDS = 0.1, 0.07
-SHORTEST_CYCLE, HASTY_SHARE = 3, 0.25  # frames; of the median cycle
+HASTY_SHARE = 0.25  # of the median cycle
 NEW, NO_ALTERNATIVE = -1, -2
 REACH = 2.5  # cell sizes, within which a neighbour is offered as the alternative
 
@@ -33,8 +35,7 @@ def queue(
     mark = table.link_edit.to_numpy()
     is_open = (mark != EDIT_MARKS[CONFIRMED]) & (mark != EDIT_MARKS[CHANGED])
     place, masks = table[["y", "x"]].to_numpy(), result.open_masks()
-    margin = np.minimum(place, np.subtract(masks.shape[-2:], 1) - place).min(axis=1)
-    is_inner = margin > result.border + size
+    is_inner = edge_distance(place, masks.shape) > result.border + size
 
     chance = (1 - table.confidence).fillna(0).to_numpy()
     chance = np.maximum(chance, DIVISION * is_born)

@@ -37,14 +37,11 @@ def candidates_in(
 
 def _contacts(cells: Regions) -> tuple[np.ndarray, np.ndarray]:
     """For each place where two cells touch: the key of that pair, and `(2, n)` flat positions."""
-    numbers, (position, owner) = (
-        cells.paint(np.arange(1, len(cells) + 1, dtype=np.int32)),
-        cells.pixels(),
-    )
+    numbers = cells.ranks()
+    position, owner = cells.pixels()
+    strides = np.array(numbers.strides) // numbers.itemsize
     keys, places = [], []
-    for side, stride in zip(
-        cells.shape, np.array(numbers.strides) // numbers.itemsize, strict=True
-    ):
+    for side, stride in zip(cells.shape, strides, strict=True):
         other = numbers.ravel().take(position + stride, mode="clip") - 1
         meet = np.flatnonzero((other >= 0) & (other != owner))
         meet = meet[position[meet] // stride % side < side - 1]

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import logit
 
+from ctc.regions import edge_distance
 from ctc.results.corrections.state import NONE, State
+from ctc.track.confidence import DOUBTFUL
 
 MAX_LAPSE = 4  # frames
-DOUBTFUL = 0.95
 # Costs: of a cell that follows none, mid-field and at the edge; of a first and a second successor.
 APPEARING, ENTERING, CONTINUING, DIVIDING = 4.0, 1.5, -3.0, 2.5
 FAR = 6.0  # no link that costs more is made
@@ -29,9 +30,9 @@ def relink(state: State, displaced: Iterable[int], freed: Iterable[int]) -> None
     freed.sort()
     near = _within_reach(state, displaced, -1)
     # A displaced cell may take a doubtful link's source, whose cell then needs another.
-    doubtful = ~(cells["confidence"] >= DOUBTFUL) | (
-        cells["frame"] - 1 > cells["frame"][cells["previous"]]
-    )
+    is_sure = cells["confidence"] >= DOUBTFUL
+    skips_a_frame = cells["frame"] - 1 > cells["frame"][cells["previous"]]
+    doubtful = ~is_sure | skips_a_frame
     unrated = np.isnan(cells["confidence"]) & (cells["previous"] >= 0) & (cells["link_edit"] == 0)
     others = _within_reach(state, freed, 1)
     others = np.setdiff1d(others[(doubtful & ~unrated)[others]], [*settled, *displaced])
@@ -114,6 +115,5 @@ def _assignment(
 
 def is_mid_field(state: State, numbers: np.ndarray) -> np.ndarray:
     original, cells = state.original, state.cells[numbers]
-    place = cells["centre"][:, -2:]
-    margin = np.minimum(place, np.subtract(original.shape[-2:], 1) - place).min(axis=1)
+    margin = edge_distance(cells["centre"], original.shape)
     return margin - original.border > 0.6 * original.size_of(cells["area"]) + original.motion[1]
