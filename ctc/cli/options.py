@@ -49,6 +49,7 @@ UNITS = {
     "pixel_size": _optional(float, f"In µm. {_FROM_METADATA}"),
     "interval": _optional(float, f"Minutes a frame. {_FROM_METADATA}"),
 }
+CORES = {"threads": _optional(int, "The cores to use. Default: all that the process is granted.")}
 TRACKING = {
     "cell_size": _optional(float, f"The diameter of a disc as large as a cell, {_ESTIMATED}"),
     "step": _optional(float, f"A typical move between frames, {_ESTIMATED}"),

@@ -28,7 +28,9 @@ def demo(
     print(page)
 
 
-@options.also_takes(options.READING, options.CHOOSING, options.UNITS, options.TRACKING)
+@options.also_takes(
+    options.READING, options.CHOOSING, options.UNITS, options.TRACKING, options.CORES
+)
 def run(
     context: Context,
     inputs: Annotated[
@@ -64,7 +66,9 @@ def run(
     raise Exit(int(any(outcome.error for outcome in outcomes)))
 
 
-@options.also_takes(options.READING, options.CHOOSING, options.UNITS, options.TRACKING)
+@options.also_takes(
+    options.READING, options.CHOOSING, options.UNITS, options.TRACKING, options.CORES
+)
 def link(
     context: Context,
     masks: Annotated[Path, Argument(help="A stack or a folder of label images.")],

@@ -9,7 +9,7 @@ import ctc
 from ctc.cli import options
 
 
-@options.also_takes(options.READING)
+@options.also_takes(options.READING, options.CORES)
 def train(
     datasets: Annotated[
         list[Path],

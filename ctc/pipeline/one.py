@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ctc.calibration import Calibration
+from ctc.cores import using_threads
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.frames.masks import open_cells
@@ -31,6 +32,7 @@ def run(
     names: str | None = None,
     pixel_size: float | None = None,
     interval: float | None = None,
+    threads: int | None = None,
     **settings: object,
 ) -> Result:
     """Segments and tracks a folder of frames, a file or an array `(t, [z,] y, x)`.
@@ -47,7 +49,7 @@ def run(
     )
     record = plan_record("run", movie, movie, choices)
     destination = Destination(output, movie, movie)
-    with destination.claim(), stages.mask_spool() as spool:
+    with using_threads(threads), destination.claim(), stages.mask_spool() as spool:
         if overwrite or not (result := destination.finished_result(record)):
             segmenter = stages.fitted_segmenter(movie, record, device)
             cells = stages.segmented_cells(segmenter, movie, record)
@@ -71,6 +73,7 @@ def link(
     names: str | None = None,
     pixel_size: float | None = None,
     interval: float | None = None,
+    threads: int | None = None,
     **settings: object,
 ) -> Result:
     """Tracks masks from any segmenter. Without `repair`, regions are only renumbered.
@@ -88,7 +91,7 @@ def link(
     )
     record = plan_record("link", labels, frames, choices)
     destination = Destination(output, labels, frames)
-    with destination.claim(), stages.mask_spool() as spool:
+    with using_threads(threads), destination.claim(), stages.mask_spool() as spool:
         if overwrite or not (result := destination.finished_result(record)):
             cells = stages.labelled_cells(labels, frames, record)
             tracking = stages.track_cells(cells, spool, record)

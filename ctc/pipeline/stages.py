@@ -15,7 +15,7 @@ from ctc.candidates import Candidates
 from ctc.datasets import in_field
 from ctc.frames.movie import Movie
 from ctc.frames.spool import Spool
-from ctc.parallel import stream_map, threads_for_each
+from ctc.parallel import stream_map
 from ctc.pipeline.judgement import BLANK_MASKS, NO_CELLS, judge
 from ctc.progress import log, progress
 from ctc.regions import Regions
@@ -41,7 +41,7 @@ def mask_spool() -> Iterator[Spool]:
 def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segmenter":
     from ctc.segment.segmenter import Segmenter  # slow to import, and `link` needs no network
 
-    segmenter = Segmenter(record.recipe, device, threads_for_each(len(movie), movie.pixels))
+    segmenter = Segmenter(record.recipe, device, len(movie), movie.pixels)
     if segmenter.settings.resize is None:
         record.found["resize"] = factor = segmenter.fit_scale(movie)
         log.info(f"resize {factor:g}, from the size of the cells found")

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ctc.cores import cores
 from ctc.errors import InputError
-from ctc.parallel import CORES
-from ctc.segment.weights import misfit, read_weights
+from ctc.segment.bytewise import BytewiseGraph
+from ctc.segment.layers import GRAPHS
+from ctc.segment.weights import RANGES, misfit, read_weights
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to its makers; it is read on import
 import onnxruntime
 
-GRAPHS = Path(__file__).with_name("graphs")  # without weights; see export_graphs.py
 # ONNX Runtime tells its failures apart only in words.
 NO_MEMORY = ("failed to allocate", "bad_alloc", "bad allocation")
 MISFIT = ("initializer", "replacement tensor", "given when loading")
@@ -21,19 +22,17 @@ MISFIT = ("initializer", "replacement tensor", "given when loading")
 class CpuNetwork:
     """Takes a plane of z-scores and gives its streams, on any number of threads."""
 
-    def __init__(self, architecture: str, weights: Path, threads: int = CORES) -> None:
+    def __init__(self, architecture: str, weights: Path, threads: int | None = None) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        options.intra_op_num_threads, options.log_severity_level = threads or cores(), 4
         # Idle threads would otherwise hold on to cores that other frames can use.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        arrays = {name: array for name, array in read_weights(weights).items() if array.ndim}
+        graph, arrays = _graph_and_constants(architecture, weights)
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
         options.add_external_initializers([*arrays], values)
         try:
-            self._session = onnxruntime.InferenceSession(
-                GRAPHS / f"{architecture}.onnx", options, ["CPUExecutionProvider"]
-            )
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # its exceptions share no other base
             if _says(error, MISFIT):
                 raise misfit(weights) from error
@@ -48,6 +47,22 @@ class CpuNetwork:
             if _says(error, NO_MEMORY):
                 raise MemoryError from error
             raise
+
+
+def _graph_and_constants(architecture: str, path: Path) -> tuple[Path, dict[str, np.ndarray]]:
+    """In bytes, if the weights come with their layers' ranges."""
+    weights = {name: array for name, array in read_weights(path).items() if array.ndim}
+    if not any(name.startswith(RANGES) for name in weights):
+        return GRAPHS / f"{architecture}.onnx", weights
+    if not (graph := GRAPHS / f"{architecture}-bytes.onnx").exists():
+        raise misfit(path)
+    # Bytes cannot hold a NaN, which would otherwise show in the streams.
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"{path}: some of these weights are not finite")
+    try:
+        return graph, BytewiseGraph(weights).constants
+    except (KeyError, ValueError, IndexError) as error:
+        raise misfit(path) from error
 
 
 def _says(error: Exception, phrases: tuple[str, ...]) -> bool:

@@ -9,7 +9,7 @@ from segmentation_models_pytorch.decoders.unet.decoder import UnetDecoder
 from segmentation_models_pytorch.encoders import get_encoder
 from torch import Tensor, nn
 
-from ctc.segment.weights import misfit, read_weights
+from ctc.segment.weights import RANGES, misfit, read_weights
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,11 @@ class Trunk(nn.Sequential):
         )
 
 
+def compressed(z: Tensor) -> Tensor:
+    """Linear near the noise and logarithmic above it, so dim and bright cells look alike."""
+    return torch.asinh(z / 2)
+
+
 class DMNet(nn.Module):
     """Z-scores `(n, 1, y, x)` to the streams `(n, 2 or 6, y, x)` that `streams.py` names."""
 
@@ -68,18 +73,23 @@ class DMNet(nn.Module):
         self.trunks = nn.ModuleList(Trunk(self.architecture, count) for count in streams)
 
     def forward(self, z: Tensor) -> Tensor:
-        # Linear near the noise and logarithmic above it, so dim and bright cells look alike.
-        compressed = torch.asinh(z / 2)
-        return torch.cat([trunk(compressed) for trunk in self.trunks], dim=1)
+        x = compressed(z)
+        return torch.cat([trunk(x) for trunk in self.trunks], dim=1)
+
+    @property
+    def runs_in_bytes(self) -> bool:
+        return len(self.trunks) == 1
 
     def load_weights(self, path: Path) -> None:
-        state = {name: torch.from_numpy(array) for name, array in read_weights(path).items()}
+        arrays = read_weights(path).items()
+        state = {name: torch.from_numpy(a) for name, a in arrays if not name.startswith(RANGES)}
         try:
             self.load_state_dict(state)
         except RuntimeError as error:
             raise misfit(path) from error
 
-    def weights_file(self) -> bytes:
+    def weights_file(self, ranges: dict[str, Tensor] | None = None) -> bytes:
         """Kernels are stored at half precision. Variances could overflow it, so vectors are not."""
         state = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
-        return save({name: t.half() if t.ndim == 4 else t for name, t in state.items()})
+        state = {name: t.half() if t.ndim == 4 else t for name, t in state.items()}
+        return save(state | (ranges or {}))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ctc.errors import InputError
-from ctc.parallel import CORES
 from ctc.recipe import Recipe
 from ctc.segment.device import pick_device
 from ctc.segment.resize import Span, resize, scaled
@@ -23,7 +22,7 @@ OTHER_VIEWS = [(2, 0), (1, 1), (3, 1), (0, 1), (2, 1), (1, 0), (3, 0)]
 Network = Callable[[np.ndarray], np.ndarray]
 
 
-def load_network(recipe: Recipe, device: str | None, threads: int = CORES) -> Network:
+def load_network(recipe: Recipe, device: str | None, threads: int | None = None) -> Network:
     if recipe.weights is None:
         raise InputError("the recipe names no weights; train it with `ctc train` first")
     if (device := pick_device(device)) == "cpu":

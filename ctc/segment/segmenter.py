@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ctc.candidates import Candidates
+from ctc.cores import cores
 from ctc.frames.movie import Frames
-from ctc.parallel import CORES, stream_map
+from ctc.parallel import MOST_WORKERS, stream_map, workers_for
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions
 from ctc.segment.chance import beyond_chance
+from ctc.segment.device import pick_device
 from ctc.segment.doubts import candidates_in
 from ctc.segment.ladder import agreed_diameter
 from ctc.segment.normalise import z_score
@@ -18,6 +20,8 @@ from ctc.segment.scale import resize_for
 from ctc.segment.size_vote import voted_diameter
 from ctc.segment.streams import MARKER, MASK
 from ctc.segment.watershed import split_cells
+
+PIXELS_IN_NETWORK = 3_200_000  # on a CPU at once, so that memory does not grow with the cores
 
 
 def cells_in(logits: np.ndarray, z: np.ndarray, settings: SegmentSettings) -> Regions:
@@ -28,7 +32,15 @@ def cells_in(logits: np.ndarray, z: np.ndarray, settings: SegmentSettings) -> Re
 
 
 class Segmenter:
-    def __init__(self, recipe: Recipe, device: str | None = None, threads: int = CORES) -> None:
+    def __init__(
+        self, recipe: Recipe, device: str | None = None, frames: int = 1, pixels: int = 1
+    ) -> None:
+        """The cores are shared out for so many `frames` of so many `pixels`."""
+        device, self.workers = pick_device(device), MOST_WORKERS
+        if device == "cpu":
+            self.workers = min(workers_for(pixels), max(PIXELS_IN_NETWORK // pixels, 2))
+        # A core to a frame is fastest, if there are enough frames. The other cores help them all.
+        threads = cores() - self.workers + 1 if frames >= 4 * self.workers else cores()
         self.predictor = Predictor(load_network(recipe, device, threads))
         self.settings = recipe.segment
         self.reads_size = recipe.reads_size
@@ -42,7 +54,7 @@ class Segmenter:
             frame = frames[t]
             return self.cells(z_score(frame), self.settings), frame
 
-        return stream_map(segment, range(len(frames)), frames[0].size)
+        return stream_map(segment, range(len(frames)), frames[0].size, self.workers)
 
     def with_candidates(self, frames: Frames) -> Iterator[tuple[Regions, Candidates]]:
         """Each frame's cells, and what else they could be."""
@@ -53,7 +65,7 @@ class Segmenter:
             cells = cells_in(logits, z, settings)
             return cells, candidates_in(logits, z, cells, settings)
 
-        return stream_map(segment, range(len(frames)), frames[0].size)
+        return stream_map(segment, range(len(frames)), frames[0].size, self.workers)
 
     def cells(self, z: np.ndarray, settings: SegmentSettings) -> Regions:
         return cells_in(self.predictor(z, settings.resize or 1, settings.views), z, settings)

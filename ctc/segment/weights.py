@@ -8,6 +8,9 @@ from safetensors.numpy import load_file
 
 from ctc.errors import InputError
 
+# With a layer's place, this names the lowest and the highest value of each of its channels.
+RANGES = "ranges."
+
 
 def read_weights(path: Path) -> dict[str, np.ndarray]:
     try:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ctc.atomic import claim_output, write_file
+from ctc.cores import using_threads
 from ctc.errors import InputError
 from ctc.frames.channels import Channel
 from ctc.paths import absolute
@@ -42,6 +43,7 @@ def train_model(
     only: Literal["network", "linker"] | None = None,
     seed: int = 0,
     device: str | None = None,
+    threads: int | None = None,
 ) -> Path:
     """Trains on the pooled datasets and returns `output`, a folder that `run` takes as its model.
 
@@ -59,7 +61,11 @@ def train_model(
     outlines = absolute(masks) if masks else None
     options = DataOptions(outlines, drawn, channel, axes, sequences, annotation, only)
     output = Path(output)
-    with joined_team(device) as team, claim_output(output) if team.leads else nullcontext():
+    with (
+        using_threads(threads),
+        joined_team(device) as team,
+        claim_output(output) if team.leads else nullcontext(),
+    ):
         folder.check_is_free(output)
         pool = read_pool(paths, model, shares or {}, options, str(team.device))
         movies = [movie for own in pool for movie in own.movies]

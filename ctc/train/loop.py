@@ -14,6 +14,7 @@ from ctc.errors import InputError
 from ctc.parallel import stream_map
 from ctc.progress import bar
 from ctc.segment.network import DMNet
+from ctc.segment.ranges import measured_ranges
 from ctc.train.losses import total_loss
 from ctc.train.optimiser import Optimiser, mixed_precision
 from ctc.train.patches import Batch, Patches
@@ -24,6 +25,7 @@ EPOCH = 1000  # patches
 WARM_UP = 0.02  # of the run
 SECONDS_BETWEEN_CHECKPOINTS = 60
 HELD_OUT_BATCHES = 6
+RANGE_PATCHES = 18
 
 
 class Length(NamedTuple):
@@ -124,6 +126,13 @@ class Training:
             batches = (self.held_out.batch(rng) for _ in range(HELD_OUT_BATCHES))
             total = sum(self._loss(network, batch).item() for batch in batches)
             self.held_out_losses[len(self.losses)] = total / HELD_OUT_BATCHES
+
+    def weights_file(self) -> bytes:
+        """With the layers' ranges, which are measured on the same patches each time."""
+        if not self.network.runs_in_bytes:
+            return self.network.weights_file()
+        patches = self.wide.z_scores(max(RANGE_PATCHES, RANGE_PATCHES // 3 * len(self.wide.sets)))
+        return self.network.weights_file(measured_ranges(self.network, patches))
 
     def state(self) -> dict:
         return {

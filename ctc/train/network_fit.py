@@ -125,7 +125,7 @@ class NetworkFit:
 
     def _save(self, training: Training) -> None:
         curves = curves_png(training.losses, training.held_out_losses)
-        write_file(self.output / folder.NETWORK, training.network.weights_file())
+        write_file(self.output / folder.NETWORK, training.weights_file())
         write_file(self.output / folder.CURVES, curves)
         folder.complete(self.output, self.recipes)
 

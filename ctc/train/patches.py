@@ -79,6 +79,11 @@ class Patches:
         ]
         return Batch(torch.stack([torch.stack(p) for p in patches]), torch.from_numpy(on_scale))
 
+    def z_scores(self, count: int) -> Tensor:
+        """A fixed sample, `(count, y, x)`."""
+        sample = replace(self, settings=self.settings.model_copy(update={"batch": count}))
+        return sample.batch(np.random.default_rng(0)).patches[:, 0]
+
     def _patch(self, rng: np.random.Generator, examples: list[Example], on_scale: bool) -> Patch:
         distort = self.settings.distort
         if rng.random() < distort * BLANK_SHARE:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import distributed, nn
 
+from ctc.cores import cores
 from ctc.segment.device import pick_device
 
 
@@ -50,6 +51,7 @@ class Team:
 @contextmanager
 def joined_team(device: str | None) -> Iterator[Team]:
     name = pick_device(device)
+    torch.set_num_threads(min(torch.get_num_threads(), cores()))
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(torch.device(name))
         return

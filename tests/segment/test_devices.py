@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,14 +10,18 @@ import pytest
 import torch
 
 from ctc import InputError
-from ctc.recipe import find_recipe, read_recipe
+from ctc.recipe import GENERAL_WEIGHTS
 from ctc.segment import cpu, device
 from ctc.segment.cpu import CpuNetwork
 from ctc.segment.gpu import GpuNetwork
 from ctc.segment.network import ARCHITECTURES, DMNet
+from ctc.segment.normalise import z_score
 from ctc.segment.predict import Predictor
+from ctc.simulation.movie import simulate
 
-WEIGHTS = read_recipe(find_recipe("Fluo-N2DL-HeLa")).weights
+WEIGHTS = (
+    Path(__file__).parents[1] / "released" / "model" / "network.safetensors"
+)  # lean, in floats
 PLANES = [
     np.random.default_rng(seed).normal(0, 5, (64, 64 + 32 * (seed % 4 == 0))).astype(np.float32)
     for seed in range(12)
@@ -153,3 +158,29 @@ def test_the_trial_checks_the_sum(monkeypatch):
     assert device._failure_on("cpu") is None
     monkeypatch.setattr(torch, "conv2d", lambda *_: torch.zeros(1))
     assert device._failure_on("cpu") == "it computes wrong values"
+
+
+def test_half_precision_finds_the_same_cells():
+    """The z-scores near their limit, as in a frame without noise."""
+    movie = simulate(1, (96, 128), 5, noise=0)
+    z, gpu = z_score(movie.frames[0]), GpuNetwork("sizing", GENERAL_WEIGHTS, "cpu")
+    exact = gpu(z)
+    gpu.precision, gpu.network = torch.float16, gpu.network.half()
+    found = gpu(z)
+    assert z.max() > 80
+    assert found.dtype == np.float32
+    assert np.abs(found - exact)[np.abs(exact) < 5].max() < 0.1
+    assert ((found[:2] > 0) != (exact[:2] > 0)).mean() < 1e-3
+
+
+def test_the_tiles_of_several_frames_share_batches():
+    gpu, batches = small_card(10**7)
+    frames = [np.tile(plane, (1, 14)) for plane in PLANES[1:4]]
+    predictor = Predictor(gpu)
+    predictor.tile = 512
+    with ThreadPoolExecutor(3) as pool:
+        found = list(pool.map(predictor, frames, [1] * 3))
+    assert sum(batches) > 3
+    assert max(batches) > 1
+    for z, logits in zip(frames, found, strict=True):
+        assert logits == pytest.approx(logits_of(WEIGHTS, z), abs=0.3)
