@@ -14,7 +14,7 @@ fi
 
 python=${PYTHON:-$top/.venv/bin/python}
 [ -n "${PYTHON:-}" ] || [ -x "$python" ] || python=python3
-if ! "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("filterpy"))'; then
+if ! "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("lap"))'; then
   echo "error: $python lacks the dependencies; in $top, run" >&2
   echo "  python3 -m venv .venv && .venv/bin/pip install ." >&2
   exit 1

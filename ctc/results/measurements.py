@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+import scipy  # loads its parts when they are first used
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from ctc.frames.movie import Movie
 from ctc.parallel import stream_map
@@ -94,8 +94,8 @@ class _Surroundings:
             return self.inside
         reach, is_cell = RING_GAP + max(RING_WIDTH * self.size, THINNEST_RING), self.numbers > 0
         box = 2 * (reach / self.voxel).astype(int) + 1
-        near = np.flatnonzero(ndimage.maximum_filter(is_cell, box) > is_cell)
-        nearest = ndimage.distance_transform_edt(~is_cell, self.voxel, False, True)
+        near = np.flatnonzero(scipy.ndimage.maximum_filter(is_cell, box) > is_cell)
+        nearest = scipy.ndimage.distance_transform_edt(~is_cell, self.voxel, False, True)
         nearest = nearest.reshape(is_cell.ndim, -1)[:, near]
         offsets = nearest - np.unravel_index(near, is_cell.shape)
         distance = np.sqrt(self.voxel**2 @ offsets**2)

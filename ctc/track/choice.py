@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import lap
 import numpy as np
+import scipy  # loads its parts when they are first used
 from scipy import sparse
-from scipy.optimize import linprog
 
 from ctc.keys import pack_keys, unpack_keys
 
@@ -151,7 +151,10 @@ def pack(hypotheses: Hypotheses, scores: np.ndarray) -> np.ndarray:
     if not len(useful):
         return useful
     uses = hypotheses.take(useful).uses()
-    share = linprog(-scores[useful], A_ub=uses, b_ub=np.ones(uses.shape[0]), bounds=(0, 1)).x
+    share, has_rival = np.ones(len(useful)), uses.T @ (uses.sum(axis=1) > 1) > 0
+    if has_rival.any():
+        gains, once = scores[useful][has_rival], np.ones(uses.shape[0])
+        share[has_rival] = scipy.optimize.linprog(-gains, uses[:, has_rival], once, bounds=(0, 1)).x
     chosen = share > 0.51  # two rivals cannot both have over half
     taken = uses @ chosen > 0
     undecided = np.flatnonzero(uses.T @ taken == 0)

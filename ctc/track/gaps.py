@@ -7,8 +7,8 @@ in. Inside another detection, the two were merged, and that detection is split.
 from collections import defaultdict
 
 import numpy as np
+import scipy  # loads its parts when they are first used
 import skimage  # loads its parts when they are first used
-from scipy import ndimage
 
 from ctc.datasets import field_of_interest
 from ctc.regions import Regions
@@ -92,7 +92,7 @@ def _split(host: np.ndarray, expected: np.ndarray, shape: tuple[int, ...]) -> li
     def depth(inside: np.ndarray | bool) -> np.ndarray:
         box = np.zeros([axis.max() + 2 for axis in in_box], bool)
         box[in_box] = inside
-        return ndimage.distance_transform_edt(box)
+        return scipy.ndimage.distance_transform_edt(box)
 
     def core(inside: np.ndarray) -> np.ndarray:
         distance = depth(inside)

@@ -1,7 +1,6 @@
 """Constant-velocity Kalman filters for all tracks at once."""
 
 import numpy as np
-from filterpy.kalman import predict, update
 
 SETTLED = 12  # updates, after which the gain no longer changes
 
@@ -12,18 +11,20 @@ def kalman_gains(jitter: float, max_lapse: int) -> np.ndarray:
     A filter's covariance does not depend on what it measures, so one table serves every track
     and axis. The unit is the variance of a track's second differences, of which the share
     `jitter` is measurement noise (6 R) and the rest acceleration (Q).
+
+    The tests hold it to filterpy, which takes as long to import as the rest of `link`.
     """
-    motion, observation = np.array([[1.0, 1], [0, 1]]), np.array([[1.0, 0]])
+    motion = np.array([[1.0, 1], [0, 1]])
     noise, acceleration = jitter / 6, (1 - jitter) * np.ones((2, 2))
-    state, covariance = np.zeros(2), np.diag([noise, 0.5])
+    covariance = np.diag([noise, 0.5])
     gains = np.zeros((SETTLED + 1, max_lapse + 1, 2))
     for updates in range(SETTLED + 1):
         ahead = covariance
         for lapse in range(1, max_lapse + 1):
-            ahead = predict(state, ahead, motion, acceleration)[1]
+            ahead = motion @ ahead @ motion.T + acceleration
             gains[updates, lapse] = ahead[:, 0] / (ahead[0, 0] + noise)
             if lapse == 1:
-                covariance = update(state, ahead, 0.0, noise, observation)[1]
+                covariance = ahead - np.outer(gains[updates, 1], ahead[0])
     return gains
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy import ndimage
+import scipy  # loads its parts when they are first used
 
 from ctc.candidates import KEPT_APART, Candidates
 from ctc.regions import Regions, hosts
@@ -61,7 +61,7 @@ def _shared_out(blob: Regions, guests: Regions) -> Regions:
     low, high = (blob + guests).bounds()
     shape = tuple(high - low)
     seeds = guests.placed(-low, shape).paint(1 + np.arange(len(guests), dtype=np.int32))
-    nearest = ndimage.distance_transform_edt(seeds == 0, None, False, True)
+    nearest = scipy.ndimage.distance_transform_edt(seeds == 0, None, False, True)
     inside = blob.placed(-low, shape).paint(np.ones(1, bool))
     parts = Regions.of(seeds[*nearest] * inside).placed(low, blob.shape)
     return parts.labelled(guests.labels[parts.labels - 1])

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # loads its parts when they are first used
 from scipy import sparse
-from scipy.optimize import LinearConstraint, milp
 from scipy.spatial import KDTree
 
 from ctc.candidates import Candidates
@@ -133,10 +133,10 @@ def _solve(window: list[_Frame], settled: list[np.ndarray]) -> list[np.ndarray]:
     low, high = np.zeros(len(costs)), np.ones(len(costs))
     for chosen in settled:
         low[: len(chosen)] = high[: len(chosen)] = chosen
-    rules = LinearConstraint(
+    rules = scipy.optimize.LinearConstraint(
         sparse.vstack([appears, vanishes, undivided]), -np.tile(1.0 * is_cell, 3)
     )
-    share = milp(costs, bounds=(low, high), constraints=rules).x
+    share = scipy.optimize.milp(costs, bounds=(low, high), constraints=rules).x
     return np.split(share[: len(kind)] > 0.51, np.cumsum(counts)[:-1])  # rivals cannot both be
 
 
