@@ -40,9 +40,22 @@ class Regions:
     @classmethod
     def of_pieces(cls, foreground: np.ndarray) -> "Regions":
         """Pixels that meet only at a corner are apart, so that a watershed's thin line divides."""
-        from scipy import ndimage  # slow to import, and scoring does without
+        from scipy import sparse  # slow to import, and scoring does without
 
-        return cls.of(ndimage.label(foreground)[0])
+        runs, shape = cls.of(foreground.astype(bool, copy=False)), foreground.shape
+        count = len(runs.start)
+        touching = [np.zeros((2, 0), int)]
+        for axis in range(len(shape) - 1):
+            stride = math.prod(shape[axis + 1 :])
+            ahead = replace(runs, start=runs.start + stride, stop=runs.stop + stride)
+            pairs = np.array(_meeting_runs(ahead, runs))
+            touching.append(
+                pairs[:, runs.start[pairs[0]] // stride % shape[axis] < shape[axis] - 1]
+            )
+        one, other = np.hstack(touching)
+        graph = sparse.coo_array((np.ones(len(one), bool), (one, other)), (count, count))
+        pieces, owner = sparse.csgraph.connected_components(graph, directed=False)
+        return replace(runs, labels=np.arange(1, pieces + 1), owner=owner.astype(np.int64))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -177,13 +190,17 @@ class Overlaps(NamedTuple):
 
 def overlaps(first: Regions, second: Regions) -> Overlaps:
     """The regions of `first` may overlap each other; `second` must come from one mask."""
-    # The runs of `second` are in order, so each run of `first` meets a range of them.
-    first_met = np.searchsorted(second.stop, first.start, side="right")
-    past_last_met = np.searchsorted(second.start, first.stop)
-    a, b = ranges(first_met, past_last_met)
+    a, b = _meeting_runs(first, second)
     shared = np.minimum(first.stop[a], second.stop[b]) - np.maximum(first.start[a], second.start[b])
     pairs, pair = np.unique(pack_keys(first.owner[a], second.owner[b]), return_inverse=True)
     return Overlaps(*unpack_keys(pairs), np.bincount(pair, shared))
+
+
+def _meeting_runs(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:
+    """The runs of `second` are in order, so each run of `first` meets a range of them."""
+    first_met = np.searchsorted(second.stop, first.start, side="right")
+    past_last_met = np.searchsorted(second.start, first.stop)
+    return ranges(first_met, past_last_met)
 
 
 def hosts(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:

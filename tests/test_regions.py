@@ -38,3 +38,10 @@ def test_a_host_covers_strictly_more_than_half():
     truth = Regions.of(np.array([[1, 1, 1, 1, 2, 2, 2, 2]]))
     result = Regions.of(np.array([[5, 5, 0, 0, 0, 6, 6, 6]]))
     assert hosts(truth, result)[0].tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (17, 23), (1, 6, 7), (5, 8, 9)])
+@pytest.mark.parametrize("cover", [0, 0.3, 0.6, 1])
+def test_pieces_are_scipys(shape, cover):
+    foreground = np.random.default_rng(shape).random(shape) < cover
+    assert np.array_equal(Regions.of_pieces(foreground).ranks(), ndimage.label(foreground)[0])

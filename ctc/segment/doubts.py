@@ -83,13 +83,14 @@ def _split(
         markers = Regions.of_pieces(inside & (logits[MARKER] > height))
         markers = markers.select(markers.areas >= MIN_MARKER_SHARE * least / 2)
         host = hosts(markers, cells)[0]
-        for index in np.flatnonzero(whole & (np.bincount(host, minlength=len(cells)) > 1)):
-            cell = cells.select(np.arange(len(cells)) == index)
-            parts = flood(cell, markers.select(host == index), logits[MARKER], logits[MASK])
-            if len(parts) > 1 and parts.areas.min() >= least:
-                whole[index] = False
-                parts = parts.labelled(0 * parts.labels)
-                yield Candidates.of(SPLIT, parts, cell.labels[:, None], abs(level))
+        shared = whole & (np.bincount(host, minlength=len(cells)) > 1)
+        seeds = markers.select(shared[host])
+        parts = flood(cells.select(shared), seeds, logits[MARKER], logits[MASK])
+        host = host[shared[host]]
+        shared[host[parts.areas < least]] = False
+        whole &= ~shared
+        parts = parts.labelled(np.cumsum(shared)[host] - 1).select(shared[host])
+        yield Candidates.of(SPLIT, parts, cells.labels[shared, None], abs(level))
 
 
 def _peaks(regions: Regions, marker: np.ndarray) -> np.ndarray:
