@@ -1,24 +1,32 @@
 """Holds a device's scores against the CPU's, and measures its frames a second.
 
-python -m evaluation.benchmark_gpu Fluo-N2DL-HeLa/02 [DEVICE]
+python -m evaluation.benchmark_gpu [Fluo-N2DL-HeLa/02] [DEVICE]
+
+Without a sequence, a movie of HeLa's size is simulated.
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from pathlib import Path
 
 import ctc
 from ctc.frames.opening import open_movie
+from ctc.results.truth import write_sequence
+from ctc.segment.device import pick_device
 from ctc.table import Table
-from evaluation.clips import clip
+from evaluation.speed.clips import clip
 
 MEASURES = ["SEG", "DET", "TRA", "OP_CTB"]
 LONG = 10  # times the sequence's length
 
 
-def main(sequence: Path, device: str = "cuda") -> None:
+def main(sequence: Path | None, device: str) -> None:
+    pick_device(device)  # so that a missing card is reported before any work
     with tempfile.TemporaryDirectory() as scratch:
+        if sequence is None:
+            sequence = Path(scratch, "simulated", "01")
+            write_sequence(ctc.simulate(20, (700, 1100), 200), sequence)
         scores = {}
         for each in ("cpu", device):  # which also starts the device
             result = ctc.run(sequence, Path(scratch, each), device=each, overwrite=True).folder
@@ -37,4 +45,7 @@ def main(sequence: Path, device: str = "cuda") -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("sequence", nargs="?", type=Path)
+    parser.add_argument("device", nargs="?", default="cuda")
+    main(**vars(parser.parse_args()))

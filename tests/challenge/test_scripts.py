@@ -8,7 +8,7 @@ import pytest
 
 from ctc.datasets import BORDERS
 from ctc.results.truth import write_sequence
-from evaluation.oracle import oracle_scores
+from evaluation.challenge.oracle import oracle_scores
 from tests.cases import load
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ import ctc
 from ctc.lineage import Lineage, lineage_of_links
 from ctc.nodes import nodes_of
 from ctc.regions import Regions
-from evaluation.oracle import oracle_scores
+from evaluation.challenge.oracle import oracle_scores
 from tests.cases import save_result, save_truth
 
 

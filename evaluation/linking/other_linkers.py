@@ -1,6 +1,8 @@
 """Runs another linker from mask files to a result.
 
-python -m evaluation.other_linkers laptrack|laptrack-overlaps|laptrack-our-io|btrack MASKS RESULT
+python -m evaluation.linking.other_linkers LINKER MASKS RESULT
+
+LINKER is laptrack, laptrack-overlaps, laptrack-our-io or btrack.
 
 Files are read and measured as those linkers' manuals do it, with tifffile and scikit-image.
 `laptrack-our-io` lends LapTrack this package's threaded reader and writer instead.

@@ -1,6 +1,6 @@
 """What the marker stream, the distance penalty and each level of tracking contribute.
 
-python -m evaluation.ablation DATASET/02 [EPOCHS]
+python -m evaluation.challenge.ablation DATASET/02 [EPOCHS]
 
 The penalty acts in training, so with EPOCHS two networks are trained on 01, from ImageNet's
 weights and on the same patches.

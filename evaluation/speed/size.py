@@ -1,6 +1,6 @@
 """How the time and the memory of `ctc run` grow with a movie's length and a frame's size.
 
-python -m evaluation.benchmark_size Fluo-N2DL-HeLa/02
+python -m evaluation.speed.size Fluo-N2DL-HeLa/02
 """
 
 import sys
@@ -13,8 +13,8 @@ import tifffile
 
 from ctc.frames.opening import open_movie
 from ctc.table import Table
-from evaluation.clips import clip
-from evaluation.timing import CTC, timed
+from evaluation.speed.clips import clip
+from evaluation.speed.timing import CTC, timed
 
 SIDE = 10_000
 

@@ -1,6 +1,6 @@
 """Links the truth's own masks of other lineages, with their labels shuffled and no option.
 
-python -m evaluation.benchmark_lineages Epidermis/01_GT Migration/01_GT [--others laptrack ...]
+python -m evaluation.linking.lineages Epidermis/01_GT Migration/01_GT [--others laptrack ...]
 
 Simulated rods and yeast are added. A division is exact if it has the true mother and daughters.
 """
@@ -23,7 +23,7 @@ from ctc.lineage import Lineage
 from ctc.regions import Regions
 from ctc.results.writing import write_image
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 FAST = 6.1  # frames a cycle: growth of 12% a frame
 SIMULATED = {
@@ -84,7 +84,8 @@ def main(folders: list[Path], others: list[str]) -> None:
         "M2Track": [*CTC, "link", "{masks}", "-o"],
         "M2Track, IoU": [*CTC, "link", "{masks}", "--costs", "iou", "-o"],
     } | {
-        name: [sys.executable, "-m", "evaluation.other_linkers", name, "{masks}"] for name in others
+        name: [sys.executable, "-m", "evaluation.linking.other_linkers", name, "{masks}"]
+        for name in others
     }
     rows, calibration = [], []
     for name, movies in lineages(folders):

@@ -1,7 +1,7 @@
 """Times the whole of `ctc run` against other segmenters' networks alone, on the same frames.
 
 pip install --no-deps cellpose==3.1.1.2 instanseg-torch==0.1.2
-python -m evaluation.benchmark_speed Fluo-N2DL-HeLa/02
+python -m evaluation.speed.rivals Fluo-N2DL-HeLa/02
 
 The other networks are untrained, which does not change their cost, and so is the paper's.
 """
@@ -17,11 +17,12 @@ import numpy as np
 import torch
 
 from ctc.frames.opening import open_movie
+from ctc.recipe import GENERAL_WEIGHTS
 from ctc.segment.cpu import CpuNetwork
 from ctc.segment.network import DMNet
 from ctc.segment.predict import Predictor
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 
 def definition(package: str, file: str, name: str) -> type:
@@ -40,10 +41,14 @@ def rival(network: torch.nn.Module, channels: int, shape: tuple[int, ...]) -> fl
     return fastest(network.eval().to(**layout), frame.to(**layout))
 
 
-def own(architecture: str, shape: tuple[int, ...], scratch: Path) -> float:
+def untrained(architecture: str, scratch: Path) -> CpuNetwork:
     (weights := scratch / architecture).write_bytes(DMNet(architecture).weights_file())
-    predictor = Predictor(CpuNetwork(architecture, weights))
-    return fastest(predictor, np.random.default_rng(0).standard_normal(shape, np.float32), 1)
+    return CpuNetwork(architecture, weights)
+
+
+def own(network: CpuNetwork, shape: tuple[int, ...]) -> float:
+    z = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return fastest(Predictor(network), z, 1)
 
 
 def main(sequence: Path) -> None:
@@ -59,8 +64,9 @@ def main(sequence: Path) -> None:
             "the same with the general model": general,
             "Cellpose 3.1's network": rival(cellpose([2, 32, 64, 128, 256], 3, 3), 2, movie.shape),
             "InstanSeg 0.1.2's network": rival(instanseg(1, [[2, 2, 1]]), 1, movie.shape),
-            "our lean network": own("lean", movie.shape, Path(scratch)),
-            "the paper's network": own("paper", movie.shape, Path(scratch)),
+            "our network": own(CpuNetwork("sizing", GENERAL_WEIGHTS), movie.shape),
+            "our network in floats": own(untrained("sizing", Path(scratch)), movie.shape),
+            "the paper's network": own(untrained("paper", Path(scratch)), movie.shape),
         }
     rows = [[name, f"{each:.3f}", f"{each / ours:.1f}×"] for name, each in times.items()]
     print(Table(["", "s a frame", "against ctc run"], rows).markdown())

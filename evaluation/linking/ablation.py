@@ -1,6 +1,6 @@
 """What each kind of the linker's evidence is worth, on the truth's own masks.
 
-python -m evaluation.linker_ablation Epidermis/01_GT Migration/01_GT
+python -m evaluation.linking.ablation Epidermis/01_GT Migration/01_GT
 
 The features of a kind are given no weight, as if each were at its mean. Nothing is fitted again.
 """
@@ -19,7 +19,7 @@ from ctc.nodes import Nodes, nodes_of
 from ctc.table import Table
 from ctc.track.costs import LearnedCosts, read_linker
 from ctc.track.linker_file import feature_names
-from evaluation.benchmark_lineages import errors_and_f1, lineages
+from evaluation.linking.lineages import errors_and_f1, lineages
 
 KINDS = {
     "the movie's habits": r"surprise|spread$|evidence|like_|context\.(\w+ing(_now)?|size_of_\w+)$",

@@ -1,6 +1,6 @@
 """Times `ctc evaluate` against py-ctcmetrics, and against only decoding the files.
 
-python -m evaluation.benchmark_scoring DATASET/02_RES...
+python -m evaluation.speed.scoring DATASET/02_RES...
 """
 
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctc.results.folders import find_truth
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 OFFICIAL = [sys.executable, "-m", "ctc_metrics.scripts.evaluate", "-n", 2, "--bc", 3]
 MEASURES = ["--seg", "--det", "--tra", "--lnk", "--ct", "--tf", "--cca"]

@@ -1,6 +1,6 @@
 """Runs the shipped weights on sequences, and prints their scores and costs.
 
-python -m evaluation.results DATASET/02...
+python -m evaluation.challenge.scores DATASET/02...
 
 Each result is written beside its sequence, in place of an earlier one.
 """
@@ -12,7 +12,7 @@ import ctc
 from ctc.frames.opening import open_movie
 from ctc.results.record import read_record
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 MEASURES = ["SEG", "DET", "TRA", "OP_CSB", "OP_CTB", "BIO"]
 

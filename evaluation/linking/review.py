@@ -1,6 +1,6 @@
 """How many errors a reviewer removes, who goes down the queue and answers from the truth.
 
-python -m evaluation.benchmark_review RESULT TRUTH [RESULT TRUTH ...]
+python -m evaluation.linking.review RESULT TRUTH [RESULT TRUTH ...]
 
 The reviewer makes the edits that the page makes, on a copy. For each item they settle only where
 its cells come from, or for an end where it leads. Every link that they settle counts as looked at.

@@ -1,6 +1,6 @@
 """Times each command as a process, and as a call from a Python that has its libraries loaded.
 
-python -m evaluation.benchmark_commands DATASET/02...
+python -m evaluation.speed.commands DATASET/02...
 
 The first sequence is also cut to ten frames. Training is timed on that dataset's 01.
 """
@@ -16,8 +16,8 @@ from ctc.lineage import Lineage
 from ctc.results.track_table import read_tracks
 from ctc.results.writing import write_tracks
 from ctc.table import Table
-from evaluation.clips import clip
-from evaluation.timing import CTC, timed
+from evaluation.speed.clips import clip
+from evaluation.speed.timing import CTC, timed
 
 SHORT = 10
 

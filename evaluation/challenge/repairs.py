@@ -1,6 +1,6 @@
 """Shows what each repair gains on DMNet's own masks.
 
-python -m evaluation.repairs DATASET/02...
+python -m evaluation.challenge.repairs DATASET/02...
 """
 
 import sys

@@ -1,6 +1,6 @@
 """py-ctcmetrics' scores under this package's names, and a comparison on real results.
 
-python -m evaluation.oracle RESULT...
+python -m evaluation.challenge.oracle RESULT...
 """
 
 import contextlib

@@ -1,6 +1,6 @@
 """Runs the general model, with no recipe, on frames that are resized or drowned in noise.
 
-python -m evaluation.robustness DATASET/02...
+python -m evaluation.general.robustness DATASET/02...
 
 Up to six frames with gold outlines are segmented. The noise is Gaussian, and its standard
 deviation is the cells' median difference from the background.

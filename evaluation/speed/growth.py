@@ -1,6 +1,6 @@
 """Times `ctc link` on simulated masks, up to a million detections.
 
-python -m evaluation.benchmark_growth
+python -m evaluation.speed.growth
 """
 
 import tempfile
@@ -11,7 +11,7 @@ import numpy as np
 import ctc
 from ctc.results.writing import write_image
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 SIZES = [(50, 1), (500, 1), (50, 4), (500, 4)]  # frames, and copies of the field along each side
 

@@ -1,6 +1,6 @@
 """Links a sequence's given masks, with their labels shuffled, with M2Track and with other linkers.
 
-python -m evaluation.benchmark_linking [--every 2] [--others laptrack btrack] DATASET/02...
+python -m evaluation.linking.given_masks [--every 2] [--others laptrack btrack] DATASET/02...
 """
 
 import argparse
@@ -20,7 +20,7 @@ from ctc.nodes import nodes_of
 from ctc.regions import Regions
 from ctc.results.writing import write_image, write_tracks
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 MEASURES = ["LNK", "BIO", "CT", "TF", "BC(1)", "CCA", "ED", "EA", "EC"]
 
@@ -72,7 +72,10 @@ def compare(sequence: Path, every: int, others: list[str], scratch: Path) -> lis
         "M2Track, recipe and images": [*link, *recipe, "--images", scratch / "frames", "-o"],
         "M2Track": [*link, "-o"],
         "M2Track, IoU": [*link, "--costs", "iou", "-o"],
-    } | {name: [sys.executable, "-m", "evaluation.other_linkers", name, masks] for name in others}
+    } | {
+        name: [sys.executable, "-m", "evaluation.linking.other_linkers", name, masks]
+        for name in others
+    }
     rows = []
     for name, command in commands.items():
         seconds = timed(*command, scratch / name).seconds

@@ -1,6 +1,6 @@
 """The time and memory of each export, on 40,000 detections and on ten times as many.
 
-python -m evaluation.benchmark_export
+python -m evaluation.speed.exports
 
 The movies have two channels of 512×512 pixels, and 1,000 cells in each of 40 or 400 frames.
 """
@@ -14,7 +14,7 @@ import tifffile
 from ctc.lineage import Lineage
 from ctc.results.writing import write_image, write_tracks
 from ctc.table import Table
-from evaluation.timing import CTC, timed
+from evaluation.speed.timing import CTC, timed
 
 CELLS, LIFE = 1000, 20
 EXPORTS = ["a.csv", "b.csv --per cell", "c.csv --per movie", "a.geff", "a.xml", "a.mp4", "a.png"]
