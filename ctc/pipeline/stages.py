@@ -85,6 +85,10 @@ def _frames_of(images: Movie | None) -> Iterator[np.ndarray | None]:
 def track_cells(cells: Cells, masks: Spool, record: Record) -> Tracking:
     """Leaves the cells' masks, repaired if the recipe says so, in `masks`."""
     settings = record.recipe.track
+    if record.command == "run" and "select" in settings.repairs:
+        # The choice drops the doubtful false cells, and `remove` gains nothing after it.
+        repairs = tuple(repair for repair in settings.repairs if repair != "remove")
+        settings = settings.model_copy(update={"repairs": repairs})
     costs = load_costs(settings)
     scene = observe(cells, masks, settings)
     record.found |= asdict(scene.motion) | {"drift": scene.motion.drift.round(2).tolist()}

@@ -10,7 +10,6 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ from ctc.lineage import Lineage
 from ctc.regions import Regions
 from ctc.results.writing import write_image
 from ctc.table import Table
+from evaluation.linking.confidence import CONFIDENCE_HEADER, right_by_confidence
 from evaluation.speed.timing import CTC, timed
 
 FAST = 6.1  # frames a cycle: growth of 12% a frame
@@ -32,7 +32,6 @@ SIMULATED = {
     "yeast": {"frames": 50, "shape": (300, 300), "cells": 4, "diameter": 24, "cycle": 10},
 }
 SEEDS = range(1000, 1006)
-CONFIDENCES = [0, 0.7, 0.85, 0.95, 0.99, 1.01]
 
 Movie = tuple[list[Regions], Lineage]
 
@@ -95,16 +94,10 @@ def main(folders: list[Path], others: list[str]) -> None:
             errors, f1 = errors_and_f1([each[:2] for each in links])
             rows.append([name, linker, int((true >= 0).sum()), int(errors), f1])
             if linker == "M2Track":
-                bins = (
-                    (low <= confidence) & (confidence < high) for low, high in pairwise(CONFIDENCES)
-                )
-                calibration.append(
-                    [name, *(f"{(true == found)[b].sum()} of {b.sum()}" for b in bins)]
-                )
+                calibration.append([name, *right_by_confidence(true == found, confidence)])
     header = ["lineage", "linker", "links", "wrong + missing", "F1 of exact divisions"]
     print(Table(header, rows).markdown(), end="\n\n")
-    header = ["right links", *(f"from {low:.0%}" for low in CONFIDENCES[:-1])]
-    print(Table(header, calibration).markdown())
+    print(Table(CONFIDENCE_HEADER, calibration).markdown())
 
 
 if __name__ == "__main__":

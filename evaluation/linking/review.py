@@ -26,6 +26,7 @@ from ctc.review.contents import typical_size
 from ctc.review.desk import Desk
 from ctc.review.queue import queue
 from ctc.table import Table
+from evaluation.linking.confidence import CONFIDENCE_HEADER, right_by_confidence
 
 SHARES = [0.0025, 0.005, 0.01, 0.015, 0.02, 0.03]
 
@@ -58,6 +59,14 @@ class Reviewer:
         missing = is_matched[marks["EA"].nodes] & is_matched[marks["EA"].origins]
         return len(marks["ED"].nodes) + int(missing.sum())
 
+    def calibration(self) -> list[str]:
+        """Of the links between matched cells."""
+        cells = self.desk.numbers
+        source = self.desk.session.state.cells["previous"][cells]
+        judged = self.is_known[cells] & take_or(self.is_known, source, False)
+        is_right = source == self.true_source[cells]
+        return right_by_confidence(is_right[judged], self.desk.table.confidence.to_numpy()[judged])
+
     def answer(self, item) -> list[dict]:
         numbers, rows = self.desk.numbers, np.argsort(self.desk.numbers)
 
@@ -87,12 +96,13 @@ class Reviewer:
         return [*map(origin, heirs)] or [{"action": "end", "row": int(item.row)}]
 
 
-def review(result: Path, truth: Path) -> list:
+def review(result: Path, truth: Path) -> tuple[list, list]:
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(result, Path(scratch, "result"))
         desk = Desk(copy, partial(ctc.load, copy))
         reviewer, size = Reviewer(desk, truth), typical_size(desk.table)
         links = int((desk.session.state.cells["previous"] >= 0).sum())
+        calibration = [result.parent.name, *reviewer.calibration()]
         before, looked, removed, seconds = reviewer.errors(), 0, [], []
         for share in SHARES:
             while looked + 8 <= share * links:
@@ -103,10 +113,13 @@ def review(result: Path, truth: Path) -> list:
                 looked += len(edits)
                 seconds.append(time.perf_counter() - start)
             removed.append(f"{1 - reviewer.errors() / before:.0%}")
-    return [result.parent.name, links, before, *removed, f"{np.quantile(seconds, 0.99):.2f}"]
+    slowest = f"{np.quantile(seconds, 0.99):.2f}"
+    return [result.parent.name, links, before, *removed, slowest], calibration
 
 
 if __name__ == "__main__":
     paths = [*map(Path, sys.argv[1:])]
     header = ["dataset", "links", "errors", *(f"{100 * s:g}%" for s in SHARES), "s an edit"]
-    print(Table(header, [*map(review, paths[::2], paths[1::2])]).markdown())
+    mended, calibrations = zip(*map(review, paths[::2], paths[1::2]), strict=True)
+    print(Table(header, [*mended]).markdown(), end="\n\n")
+    print(Table(CONFIDENCE_HEADER, [*calibrations]).markdown())

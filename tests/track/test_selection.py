@@ -96,3 +96,16 @@ def test_true_masks_are_left_alone(kind, seed):
     ]
     movie = ctc.simulate(16, (160, 160), cells, kind=kind, diameter=diameter, cycle=10, seed=seed)
     assert ctc.link(movie.masks, repair=True).tracking.repaired.mean() < 0.01
+
+
+def test_a_run_leaves_removal_to_the_choice():
+    """A cell that the network is sure of is kept, however briefly it is seen."""
+    steady = discs(SHAPE, OTHERS)
+    masks = [discs(SHAPE, [*OTHERS, (80, 100)]) if t == 6 else steady for t in range(12)]
+    frames = ndimage.gaussian_filter(200.0 * (np.array(masks) > 0), (0, 1, 1))
+    frames += np.random.default_rng(0).normal(50, 4, frames.shape)
+
+    def found(*repairs):
+        return int((ctc.run(frames, resize=1.5, repairs=repairs).tracking.frame == 6).sum())
+
+    assert (found("remove"), found("select", "remove")) == (3, 4)
