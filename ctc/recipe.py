@@ -109,10 +109,15 @@ def read_recipe(path: Path) -> Recipe:
         raise InputError(f"{path}: not a TOML recipe in UTF-8 ({error})") from error
     files = (each and path.parent / each for each in (recipe.weights, recipe.track.weights))
     recipe = with_weights(recipe, *files)
-    # Copies of the first release's recipes name the general weights as those of a `lean` network.
-    if recipe.weights and recipe.weights.resolve() == GENERAL_WEIGHTS.resolve():
+    # Copies of the first release's recipes name the shipped weights as those of a `lean` network.
+    if recipe.weights and _is_shipped(recipe.weights):
         return recipe.model_copy(update={"network": "sizing"})
     return recipe
+
+
+def _is_shipped(weights: Path) -> bool:
+    is_named_so = (MODELS / f"{weights.stem}.toml").is_file()
+    return is_named_so and weights.resolve().parent == WEIGHTS.resolve()
 
 
 def with_settings(recipe: Recipe, settings: dict[str, object]) -> Recipe:

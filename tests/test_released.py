@@ -42,9 +42,10 @@ def test_a_recipe(name):
         assert stored[table].items() <= recipe[table].items()
 
 
-def test_a_copy_of_the_general_recipe(cells, tmp_path):
+@pytest.mark.parametrize("name", ["general", "Fluo-N2DL-HeLa"])
+def test_a_copy_of_a_shipped_recipe(cells, tmp_path, name):
     copy = tmp_path / "mine.toml"
-    copy.write_text(f"version = 1\nnetwork = 'lean'\nweights = '{WEIGHTS / 'general.safetensors'}'")
+    copy.write_text(f"version = 1\nnetwork = 'lean'\nweights = '{WEIGHTS / name}.safetensors'")
     assert ctc.score(ctc.run(cells / "01", model=copy, overwrite=True).folder)["DET"] > 0.95
 
 

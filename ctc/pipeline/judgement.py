@@ -14,13 +14,13 @@ class Sign(NamedTuple):
 _VIEW = "when the picture is turned and resized"
 
 # Trust in the outlines is the logistic function of the bias less these.
-OUTLINE_BIAS = 4.88
+OUTLINE_BIAS = 6.25
 OUTLINE_SIGNS = {
-    "changed": Sign(8.53, f"{{}} of the cells vanish, split or merge {_VIEW}."),
-    "wavering": Sign(13.06, f"Outlines move by {{}} of a cell {_VIEW}."),
-    "unclaimed": Sign(2.84, "{} of what looks like cells is left without an outline."),
-    "blurred": Sign(6.34, "The cells' edges are blurred."),
-    "few": Sign(4.06, "Few cells were found: each may be a clump, or others may be missed."),
+    "changed": Sign(6.64, f"{{}} of the cells vanish, split or merge {_VIEW}."),
+    "wavering": Sign(19.35, f"Outlines move by {{}} of a cell {_VIEW}."),
+    "unclaimed": Sign(2.78, "{} of what looks like cells is left without an outline."),
+    "blurred": Sign(7.67, "The cells' edges are blurred."),
+    "few": Sign(6.54, "Few cells were found: each may be a clump, or others may be missed."),
 }
 GOOD_TRUST, POOR_TRUST = 0.8, 0.6
 

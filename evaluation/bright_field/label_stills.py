@@ -2,18 +2,14 @@
 
 python -m evaluation.bright_field.label_stills STILLS MODEL PARENT SEQUENCE...
 
-The outlines are model-labelled, and so are the few cells that the gold polygons lack. Cells too
-faint for the model can be drawn in FILE.json beside a still: a list of [x, y, radius] for each.
+The outlines are model-labelled, and so are the few cells that the gold polygons lack.
 """
 
-import json
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
-from skimage.draw import disk
 from skimage.segmentation import watershed
 
 from ctc.recipe import SegmentSettings, find_recipe, read_recipe
@@ -38,12 +34,6 @@ def outlines(still: Still, folder: Path, model: Path) -> np.ndarray:
     near = [(y, x) for y, x in unmarked.astype(int) if to_marked[y, x] < NEIGHBOUR]
     for y, x in near * (still.cells == "HSC"):
         seeds[y - 2 : y + 3, x - 2 : x + 3] = seeds.max() + 1
-    strokes = folder / f"{still.file}.json"
-    for stroke in json.loads(strokes.read_text("utf-8")) if strokes.exists() else []:
-        body = np.zeros(seeds.shape, bool)
-        for x, y, radius in np.vstack([np.linspace(a, b) for a, b in pairwise(stroke)]):
-            body[disk((y, x), radius, shape=body.shape)] = True
-        seeds[body] = seeds[body].max() or seeds.max() + 1
     inside = ndimage.binary_fill_holes(mask > EDGE) if still.cells == "MuSC" else mask > EDGE
     return watershed(-mask - marker, seeds, mask=inside | (seeds > 0)).astype(np.uint16)
 
