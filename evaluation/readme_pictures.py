@@ -30,7 +30,7 @@ KINDS = {
 
 
 def draw_kinds() -> None:
-    figure = Figure(figsize=(3 * len(KINDS), 3.25), layout="constrained")
+    figure = Figure(figsize=(3 * len(KINDS), 3.45), layout="constrained")
     for axes, (title, options) in zip(figure.subplots(1, len(KINDS)), KINDS.items(), strict=True):
         frames = ctc.simulate(16, (256, 256), **options).frames
         picture = (frames[-1] - frames[-1].min()) / (frames[-1].max() - frames[-1].min())

@@ -2,6 +2,7 @@ import threading
 import time
 
 import pytest
+import torch
 from threadpoolctl import threadpool_info
 
 import ctc
@@ -12,6 +13,7 @@ from ctc.recipe import find_recipe, read_recipe
 from ctc.results.truth import write_sequence
 from ctc.segment.segmenter import Segmenter
 from ctc.simulation.movie import simulate
+from ctc.train.team import torch_within_cores
 
 
 @pytest.fixture
@@ -95,3 +97,10 @@ def test_the_result_does_not_depend_on_the_threads(tmp_path):
     one, three = (sorted((tmp_path / name).glob("*.t[ix][ft]")) for name in "13")
     assert len(one) == 9
     assert [path.read_bytes() for path in one] == [path.read_bytes() for path in three]
+
+
+def test_torch_is_held_only_while_it_trains():
+    before = torch.get_num_threads()
+    with cores.using_threads(1), torch_within_cores():
+        assert torch.get_num_threads() == 1
+    assert torch.get_num_threads() == before

@@ -20,7 +20,7 @@ from ctc.train.linker import fit_linker
 from ctc.train.loop import Length
 from ctc.train.network_fit import NetworkFit, Start
 from ctc.train.pool import DataOptions, Drawn, TrainingSet, read_pool
-from ctc.train.team import joined_team
+from ctc.train.team import joined_team, torch_within_cores
 
 DETAIL = 1.5  # a model of one set shrinks large cells less than a general one
 
@@ -63,6 +63,7 @@ def train_model(
     output = Path(output)
     with (
         using_threads(threads),
+        torch_within_cores(),
         joined_team(device) as team,
         claim_output(output) if team.leads else nullcontext(),
     ):

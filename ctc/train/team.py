@@ -49,9 +49,18 @@ class Team:
 
 
 @contextmanager
+def torch_within_cores() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(before, cores()))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def joined_team(device: str | None) -> Iterator[Team]:
     name = pick_device(device)
-    torch.set_num_threads(min(torch.get_num_threads(), cores()))
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(torch.device(name))
         return
