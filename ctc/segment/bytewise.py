@@ -27,7 +27,7 @@ class Node(NamedTuple):
     operator: str  # of ONNX, after its domain if it has one
     inputs: list[str]
     output: str
-    options: dict[str, object]
+    options: dict
 
 
 class _Bytes(NamedTuple):
