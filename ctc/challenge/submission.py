@@ -105,7 +105,7 @@ def _model(result: Path, record: Record, name: str) -> Iterator[Entry]:
 
 
 def _software() -> Iterator[Entry]:
-    for pattern in ("*.py", "*.pyi", "*.onnx"):
+    for pattern in ("*.py", "*.pyi", "*.onnx", "*.json"):
         for path in PACKAGE.rglob(pattern):
             yield f"SW/ctc/{path.relative_to(PACKAGE).as_posix()}", path
     yield "SW/setup.sh", _template("setup.sh")

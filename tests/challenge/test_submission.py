@@ -28,7 +28,7 @@ def dataset(movie, tmp_path):
 def model(tmp_path):
     shutil.copy(WEIGHTS / f"{NAME}.safetensors", tmp_path / "mine.safetensors")
     (tmp_path / "mine.toml").write_text(
-        'weights = "mine.safetensors"\nsegment.mask_threshold = 0.8'
+        'network = "sizing"\nweights = "mine.safetensors"\nsegment.mask_threshold = 0.8'
     )
     return tmp_path / "mine.toml"
 

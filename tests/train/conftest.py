@@ -5,6 +5,11 @@ from ctc.recipe import find_recipe, read_recipe, write_recipe
 from ctc.train import loop
 
 
+@pytest.fixture(autouse=True)
+def few_range_patches(monkeypatch):
+    monkeypatch.setattr(loop, "RANGE_PATCHES", 4)
+
+
 @pytest.fixture
 def train(sequence, tmp_path, monkeypatch):
     """Trains a recipe on small patches, two steps to the epoch."""
