@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ctc.segment.layers import read_layers
+from ctc.segment.layers import Layer, read_layers
 from ctc.segment.network import DMNet, compressed
 from ctc.segment.weights import RANGES
 
@@ -18,9 +17,15 @@ LEAST_SHARE = 0.1  # of its layer's range, that a channel gets
 def measured_ranges(network: DMNet, patches: Iterable[Tensor]) -> dict[str, Tensor]:
     """From z-scores `(y, x)`, under the names that a weights file has for them."""
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    hidden = read_layers()[:-1]
+    folded = {
+        place: [torch.from_numpy(each) for each in layer.kernel_and_bias(weights)]
+        for place, layer in enumerate(hidden)
+        if layer.kind == "convolve"
+    }
     extremes: dict[int, list[Tensor]] = {}
     for z in patches:
-        for place, values in _outputs(weights, z):
+        for place, values in _outputs(hidden, folded, z):
             extremes.setdefault(place, []).append(torch.stack(values.flatten(1).aminmax(dim=1)))
     return {f"{RANGES}{place}": _range(torch.stack(own)) for place, own in extremes.items()}
 
@@ -29,19 +34,23 @@ def _range(extremes: Tensor) -> Tensor:
     """A channel that was quiet here may not be on other cells, so it leans toward the loudest."""
     low, high = extremes[:, 0].quantile(1 - COVERED, dim=0), extremes[:, 1].quantile(COVERED, dim=0)
     loudest = high.max().clamp(min=0)
-    return torch.stack([low, (high.clamp(min=LEAST_SHARE**2 * loudest) * loudest).sqrt()])
+    own = high.clamp(min=LEAST_SHARE**2 * loudest)
+    geometric_mean = (own * loudest).sqrt()
+    return torch.stack([low, geometric_mean])
 
 
-def _outputs(weights: dict[str, np.ndarray], z: Tensor) -> Iterator[tuple[int, Tensor]]:
+def _outputs(
+    hidden: list[Layer], folded: dict[int, list[Tensor]], z: Tensor
+) -> Iterator[tuple[int, Tensor]]:
     """Those of the hidden convolutions and the sums, each `(channels, y, x)`."""
     tensors: list[Tensor] = []
-    for place, layer in enumerate(read_layers()[:-1]):
+    for place, layer in enumerate(hidden):
         inputs = [tensors[each] for each in layer.inputs]
         match layer.kind:
             case "input":
                 x = compressed(z)[None, None]
             case "convolve":
-                kernel, bias = map(torch.from_numpy, layer.kernel_and_bias(weights))
+                kernel, bias = folded[place]
                 x = F.conv2d(inputs[0], kernel, bias, layer.factor, kernel.shape[-1] // 2)
             case "add":
                 x = inputs[0] + inputs[1]
