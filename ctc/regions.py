@@ -53,7 +53,7 @@ class Regions:
                 pairs[:, runs.start[pairs[0]] // stride % shape[axis] < shape[axis] - 1]
             )
         one, other = np.hstack(touching)
-        graph = sparse.coo_array((np.ones(len(one), bool), (one, other)), (count, count))
+        graph = sparse.csr_array((np.ones(len(one)), (one, other)), (count, count))
         pieces, owner = sparse.csgraph.connected_components(graph, directed=False)
         return replace(runs, labels=np.arange(1, pieces + 1), owner=owner.astype(np.int64))
 

@@ -39,10 +39,10 @@ class _Bytes(NamedTuple):
 
 
 class BytewiseGraph:
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
+    def __init__(self, architecture: str, weights: dict[str, np.ndarray]) -> None:
         self.nodes: list[Node] = []
         self.constants: dict[str, np.ndarray] = {}
-        *hidden, last = layers = read_layers()
+        *hidden, last = layers = read_layers(architecture)
         summed, tensors = _summed(layers), list[_Bytes]()
         for place, layer in enumerate(hidden):
             inputs = [tensors[each] for each in layer.inputs]
@@ -107,9 +107,17 @@ class BytewiseGraph:
         count = len(last.kernel_and_bias(weights)[1]) // 4
         step, zero = STREAM_LIMITS[:count] / 127, np.uint8(128)
         x = self._convolved(x, last, weights, (step.repeat(4), zero))
-        planes = self._node("Transpose", x.name, perm=[0, 3, 1, 2])
-        whole = self._node("DepthToSpace", planes, blocksize=2, mode="CRD")
+        # `DepthToSpace` would copy byte by byte. Moving one axis at a time is quick.
+        pairs = self._moved(x.name, [0, 0, 0, -1, 2], order=[0, 3, 1, 2, 4])
+        rows = self._moved(pairs, [-1, 2, 0, 0, 2], order=[0, 2, 1, 3, 4])
+        shape = self._node("Mul", self._node("Shape", "z"), np.array([1, count, 1, 1]))
+        whole = self._node("Reshape", rows, shape)
         self._node("DequantizeLinear", whole, step, np.full(count, zero))
+
+    def _moved(self, name: str, shape: list[int], order: list[int]) -> str:
+        """A 0 in `shape` keeps that side."""
+        reshaped = self._node("Reshape", name, self._node("Constant", value_ints=shape))
+        return self._node("Transpose", reshaped, perm=order)
 
     def _node(
         self, operator: str, *inputs: str | np.ndarray | np.generic, **options: object

@@ -60,7 +60,7 @@ def _graph_and_constants(architecture: str, path: Path) -> tuple[Path, dict[str,
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError(f"{path}: some of these weights are not finite")
     try:
-        return graph, BytewiseGraph(weights).constants
+        return graph, BytewiseGraph(architecture, weights).constants
     except (KeyError, ValueError, IndexError) as error:
         raise misfit(path) from error
 

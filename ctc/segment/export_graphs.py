@@ -13,7 +13,7 @@ import torch
 from onnx import helper, numpy_helper
 
 from ctc.segment.bytewise import BytewiseGraph
-from ctc.segment.layers import GRAPHS, LAYERS, Layer
+from ctc.segment.layers import GRAPHS, Layer, layers_file
 from ctc.segment.network import ARCHITECTURES, DMNet
 from ctc.segment.ranges import measured_ranges
 
@@ -79,7 +79,7 @@ def layers_of(graph: onnx.GraphProto) -> list[Layer]:
 
 def bytewise_graph(network: DMNet) -> onnx.ModelProto:
     tensors = network.state_dict() | measured_ranges(network, [torch.ones(32, 32)])
-    graph = BytewiseGraph({name: tensor.numpy() for name, tensor in tensors.items()})
+    graph = BytewiseGraph(network.name, {name: tensor.numpy() for name, tensor in tensors.items()})
     nodes = []
     for operator, inputs, output, options in graph.nodes:
         domain, _, operator = operator.rpartition(":")
@@ -107,7 +107,7 @@ def main() -> None:
         write(model := float_graph(network := DMNet(name)), name)
         if network.runs_in_bytes:
             rows = ",\n".join(map(json.dumps, layers_of(model.graph)))
-            LAYERS.write_text(f"[\n{rows}\n]\n", "utf-8")
+            layers_file(name).write_text(f"[\n{rows}\n]\n", "utf-8")
             write(bytewise_graph(DMNet(name)), f"{name}-bytes")
 
 

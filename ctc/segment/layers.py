@@ -1,4 +1,4 @@
-"""A trunk of the `lean` or `sizing` network as a plain list of layers."""
+"""A network of one trunk as a plain list of layers."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 GRAPHS = Path(__file__).with_name("graphs")  # without weights; see export_graphs.py
-LAYERS = GRAPHS / "layers.json"
 EPSILON = 1e-5  # of batch norm
 NORM_PARTS = "weight", "bias", "running_mean", "running_var"
 
@@ -30,6 +29,10 @@ class Layer(NamedTuple):
         return kernel * gain[:, None, None, None], beta - mean * gain
 
 
-def read_layers() -> list[Layer]:
+def layers_file(architecture: str) -> Path:
+    return GRAPHS / f"{architecture}-layers.json"
+
+
+def read_layers(architecture: str) -> list[Layer]:
     """From the compressed z-scores to the last convolution."""
-    return [Layer(*fields) for fields in json.loads(LAYERS.read_text("utf-8"))]
+    return [Layer(*fields) for fields in json.loads(layers_file(architecture).read_text("utf-8"))]

@@ -53,18 +53,19 @@ def _dim_the_ink(values: np.ndarray, deviation: float) -> float:
 
     with_soft_edges = ndimage.maximum_filter(ink, 9, axes=(-2, -1))
     # The strokes of small smooth letters are too thin to reach the ink's full value.
-    rest = ndimage.minimum_filter(np.where(with_soft_edges, 0, np.abs(values)), 3, axes=(-2, -1))
-    limit = max(INK * _peak(rest), PEAK * deviation)
+    limit = max(INK * _peak(np.where(with_soft_edges, 0, values), side=4), PEAK * deviation)
     if limit < peak:
         values.clip(-limit, limit, out=values)
     return min(limit, peak)
 
 
-def _peak(values: np.ndarray) -> float:
-    """The largest deviation that fills 2×2 pixels, which a hot pixel does not."""
+def _peak(values: np.ndarray, side: int = 2) -> float:
+    """The largest deviation that fills a square of pixels, which a hot pixel does not."""
     peak = 0.0
     for y in range(0, values.shape[-2], BAND):
-        deviation = np.abs(values[..., y : y + BAND + 1, :])
-        pairs = np.minimum(deviation[..., 1:, :], deviation[..., :-1, :])
-        peak = max(peak, float(np.minimum(pairs[..., 1:], pairs[..., :-1]).max(initial=0)))
+        least = np.abs(values[..., y : y + BAND + side - 1, :])
+        for _ in range(side - 1):
+            least = np.minimum(least[..., 1:, :], least[..., :-1, :])
+            least = np.minimum(least[..., 1:], least[..., :-1])
+        peak = max(peak, float(least.max(initial=0)))
     return peak

@@ -17,7 +17,7 @@ LEAST_SHARE = 0.1  # of its layer's range, that a channel gets
 def measured_ranges(network: DMNet, patches: Iterable[Tensor]) -> dict[str, Tensor]:
     """From z-scores `(y, x)`, under the names that a weights file has for them."""
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-    hidden = read_layers()[:-1]
+    hidden = read_layers(network.name)[:-1]
     folded = {
         place: [torch.from_numpy(each) for each in layer.kernel_and_bias(weights)]
         for place, layer in enumerate(hidden)

@@ -3,12 +3,15 @@
 import timm
 
 from ctc.errors import InputError
-from ctc.segment.network import DMNet
+from ctc.segment.hrnet import HRNet
+from ctc.segment.network import ARCHITECTURES, DMNet
 
 
 def load_imagenet(network: DMNet) -> None:
     """A narrower layer takes the leading channels of its namesake."""
-    name = network.architecture.imagenet
+    trunk = ARCHITECTURES[network.name].trunk
+    assert isinstance(trunk, HRNet)
+    name = trunk.imagenet
     try:
         source = timm.create_model(name, pretrained=True, in_chans=1).state_dict()
     except Exception as error:  # the hub's client has many

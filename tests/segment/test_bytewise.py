@@ -6,7 +6,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from ctc import InputError
-from ctc.recipe import GENERAL_WEIGHTS
+from ctc.recipe import GENERAL_WEIGHTS, find_recipe, read_recipe
 from ctc.segment.bytewise import BytewiseGraph
 from ctc.segment.cpu import CpuNetwork
 from ctc.segment.network import DMNet
@@ -59,9 +59,11 @@ def test_the_papers_network_has_no_bytes():
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.stem)
 def test_no_two_products_overflow_16_bits(path):
     """Which they would on a processor without VNNI."""
-    constants = BytewiseGraph(read_weights(path)).constants.values()
+    constants = BytewiseGraph(
+        read_recipe(find_recipe(path.stem)).network, read_weights(path)
+    ).constants.values()
     kernels = [each.astype(int) for each in constants if each.ndim == 4]
-    assert len(kernels) == 80
+    assert len(kernels) > 25
     assert 2 * 255 * max(np.abs(kernel).max() for kernel in kernels) < 2**15
 
 
