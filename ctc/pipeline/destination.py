@@ -17,7 +17,7 @@ from ctc.results.names import EDITS, default_output, result_files
 from ctc.results.reading import read_result
 from ctc.results.record import Record, read_record
 from ctc.results.result import Result
-from ctc.results.writing import claim_result, painted, write_result
+from ctc.results.writing import claim_result, track_labels, write_result
 from ctc.tracked_cells import Tracking
 
 
@@ -67,7 +67,9 @@ class Destination:
         folder = self.folder
         facts = self.images, record.calibration, record.verdict, record.border
         if folder is None:
-            in_memory = open_masks([*painted(masks, tracking)])
+            in_memory = open_masks(
+                [cells.paint(own) for cells, own in track_labels(masks, tracking)]
+            )
             return Result(None, tracking, lambda: in_memory, *facts)
         _set_aside_edits_of_another_movie(folder, record)
         write_result(folder, masks, tracking, self.source.digits, record)

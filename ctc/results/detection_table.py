@@ -1,8 +1,6 @@
 """`ctc_detections.csv`: what tracking knew of each detection, and the masks do not show."""
 
-import csv
 import math
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +10,7 @@ import numpy as np
 from ctc.errors import InputError
 from ctc.keys import pack_keys, take_or
 from ctc.nodes import Nodes
+from ctc.results.csv_text import csv_lines, decimals, words
 from ctc.tracked_cells import EDIT_MARKS, Tracking
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 PREVIOUS = ["previous_frame", "previous_label"]
 ALTERNATIVE = ["alternative_frame", "alternative_label", "alternative_probability"]
 EDITED = ["link_edit", "mask_edit"]
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 20_000
 
 
 def axis_names(ndim: int) -> list[str]:
@@ -39,40 +38,31 @@ def alternative_columns(tracking: Tracking) -> dict[str, np.ndarray]:
 
 
 def write_detections(path: Path, tracking: Tracking) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_facts(tracking.centre.shape[1]) + PREVIOUS + ALTERNATIVE + EDITED)
-        writer.writerows(_rows(tracking))
-
-
-def _rows(tracking: Tracking) -> Iterator[tuple]:
     keys = pack_keys(tracking.frame, tracking.label)
     order = np.argsort(keys)
     nodes = Nodes(keys[order])
     previous = nodes.previous(tracking.lineage)
     origins = [take_or(column, previous, math.nan) for column in (nodes.frame, nodes.label)]
     *alternative, probability = alternative_columns(tracking).values()
-    for first in range(0, len(order), ROWS_AT_ONCE):
-        part = slice(first, first + ROWS_AT_ONCE)
-        rows = order[part]
-        yield from zip(
-            tracking.frame[rows].tolist(),
-            tracking.label[rows].tolist(),
-            tracking.original_label[rows].tolist(),
-            *(_decimals(axis, 2) for axis in tracking.centre[rows].T),
-            _decimals(tracking.confidence[rows], 6),
-            tracking.repaired[rows].astype(int).tolist(),
-            *(_decimals(origin[part], 0) for origin in origins),
-            *(_decimals(column[rows], 0) for column in alternative),
-            _decimals(probability[rows], 6),
-            *([EDIT_MARKS[mark] for mark in getattr(tracking, n)[rows].tolist()] for n in EDITED),
-            strict=True,
-        )
-
-
-def _decimals(values: np.ndarray, places: int) -> list[str]:
-    form = f"%.{places}f"
-    return ["" if math.isnan(value) else form % value for value in values.tolist()]
+    header = _facts(tracking.centre.shape[1]) + PREVIOUS + ALTERNATIVE + EDITED
+    with path.open("wb") as file:
+        file.write(",".join(header).encode() + b"\n")
+        for first in range(0, len(order), ROWS_AT_ONCE):
+            part = slice(first, first + ROWS_AT_ONCE)
+            rows = order[part]
+            columns = [
+                decimals(tracking.frame[rows]),
+                decimals(tracking.label[rows]),
+                decimals(tracking.original_label[rows]),
+                *(decimals(axis, 2) for axis in tracking.centre[rows].T),
+                decimals(tracking.confidence[rows], 6),
+                decimals(tracking.repaired[rows]),
+                *(decimals(origin[part]) for origin in origins),
+                *(decimals(column[rows]) for column in alternative),
+                decimals(probability[rows], 6),
+                *(words(EDIT_MARKS, getattr(tracking, name)[rows]) for name in EDITED),
+            ]
+            file.write(csv_lines(columns))
 
 
 def read_detections(path: Path, ndim: int) -> "pd.DataFrame":

@@ -47,11 +47,11 @@ class Masks(Protocol):
     def __getitem__(self, frame: int, /) -> Regions: ...
 
 
-def painted(masks: Masks, tracking: Tracking) -> Iterator[np.ndarray]:
-    """Each frame's mask, labelled by track."""
+def track_labels(masks: Masks, tracking: Tracking) -> Iterator[tuple[Regions, np.ndarray]]:
+    """Each frame's regions, and their tracks' labels in the type that the masks get."""
     kind = np.uint16 if tracking.label.max(initial=0) <= MAX_16_BIT_LABEL else np.uint32
     for frame, labels in enumerate(tracking.labels_by_frame(len(masks))):
-        yield masks[frame].paint(labels.astype(kind))
+        yield masks[frame], labels.astype(kind)
 
 
 def write_result(
@@ -72,11 +72,12 @@ def write_cells(folder: Path, masks: Masks, tracking: Tracking, digits: int) -> 
     """The masks' numbers are at least `digits` wide."""
     digits = max(3, digits, len(str(len(masks) - 1)))
 
-    def write(numbered: tuple[int, np.ndarray]) -> None:
-        frame, mask = numbered
-        write_image(folder / mask_name(frame, digits), mask)
+    def write(numbered: tuple[int, tuple[Regions, np.ndarray]]) -> None:
+        frame, (regions, labels) = numbered
+        write_image(folder / mask_name(frame, digits), regions.paint(labels))
 
-    written = stream_map(write, enumerate(painted(masks, tracking)), math.prod(masks[0].shape))
+    frames = enumerate(track_labels(masks, tracking))
+    written = stream_map(write, frames, math.prod(masks[0].shape))
     list(progress(written, "writing", len(masks)))
     write_tracks(folder / TRACK_TABLE, tracking.lineage)
     write_detections(folder / DETECTIONS, tracking)
