@@ -14,7 +14,7 @@ from ctc.frames.files import (
     is_challenge_start,
 )
 from ctc.frames.grouping import Group
-from ctc.frames.images import open_frame, open_image
+from ctc.frames.images import FrameFiles, open_frame, open_image
 from ctc.frames.metadata import calibration_of, recorded_times
 from ctc.frames.movie import Movie
 from ctc.frames.stacks import checked, movie_of_stack
@@ -25,7 +25,8 @@ def movie_of_folder(
     folder: Path, paths: list[Path], reading: Reading, minutes: dict[int, float] | None = None
 ) -> Movie:
     """`minutes` are given where the names hold more than a frame's number."""
-    first = open_frame(paths[0], reading)
+    frames = FrameFiles(reading)
+    first = frames.open(paths[0])
     is_volume = "Z" in first.axes
     if is_volume and len(paths) == 1 and not (reading.axes or is_challenge_start(paths[0])):
         raise InputError(
@@ -35,7 +36,7 @@ def movie_of_folder(
     check_is_volume(first.image, first.axes, reading)
     times = {}
     for t, path in enumerate(paths):
-        frame = open_frame(path, reading) if t else first
+        frame = frames.open(path)
         if frame.shape != first.shape:
             raise InputError(
                 f"{path}: is {size_text(frame.shape)}, but {paths[0].name} is "
@@ -45,10 +46,10 @@ def movie_of_folder(
             times[t] = min(own_times.values())
 
     def read(t: int) -> np.ndarray:
-        return checked(open_frame(paths[t], reading).read(), str(paths[t]), reading)
+        return checked(frames.open(paths[t]).read(), str(paths[t]), reading)
 
     def read_channel(index: int, t: int) -> np.ndarray:
-        return open_frame(paths[t], reading).read_channel(index, 0)
+        return frames.open(paths[t]).read_channel(index, 0)
 
     return Movie(
         str(folder),

@@ -8,12 +8,13 @@ from ctc.errors import InputError
 from ctc.frames.axes import Reading, frame_axes
 from ctc.frames.planes import Planes
 from ctc.frames.positions import Position
-from ctc.frames.stored import Stored
+from ctc.frames.stored import Stored, decoding
 from ctc.frames.tiff import TiffImage
 from ctc.regions import MAX_LABEL
 
 TIFF_SUFFIXES = {".tif", ".tiff", ".btf", ".tf8", ".tf2"}
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png"}
+KEPT_HEADERS = 1000  # of some 20 kB each
 
 
 def open_image(path: Path, whole: bool = False, position: Position = None) -> Stored:
@@ -33,6 +34,27 @@ def open_image(path: Path, whole: bool = False, position: Position = None) -> St
 def open_frame(path: Path, reading: Reading) -> Planes:
     image = open_image(path)
     return Planes(image, frame_axes(image, reading), reading)
+
+
+class FrameFiles:
+    """Remembers headers, since parsing one takes as long as decoding a mask."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._known: dict[tuple[Path, int, int, int], Planes] = {}
+
+    def open(self, path: Path) -> Planes:
+        with decoding(path):
+            facts = path.stat()
+        version = path, facts.st_ino, facts.st_size, facts.st_ctime_ns  # an edit replaces masks
+        if frame := self._known.get(version):
+            return frame
+        frame = open_frame(path, self._reading)
+        image, has_room = frame.image, len(self._known) < KEPT_HEADERS
+        if has_room and isinstance(image, TiffImage) and len(image.series) == 1:
+            image.rest()
+            self._known[version] = frame
+        return frame
 
 
 def image_shape(path: Path) -> tuple[int, ...]:

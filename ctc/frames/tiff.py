@@ -82,6 +82,10 @@ class TiffImage:
         with decoding(self.path):
             return self._mapped(index) if self._is_one_block else self._decoded(index)
 
+    def rest(self) -> None:
+        """Closes a file of one page. Each reading then opens it again, but parses no header."""
+        self.file.filehandle.close()
+
     @property
     def _is_one_block(self) -> bool:
         if self.lacks_planes or self.series.is_multifile:
@@ -175,7 +179,7 @@ class TiffImage:
 
 @contextmanager
 def _opened(page: Page | None) -> Iterator[None]:
-    """tifffile keeps the other files of an OME-TIFF closed."""
+    """A file may be at rest, and tifffile keeps the other files of an OME-TIFF closed."""
     if page is None or not page.parent.filehandle.closed:
         yield
         return
