@@ -26,6 +26,34 @@ def find_keys(sorted_keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(sorted_keys.take(index, mode="clip") == wanted, index, -1)
 
 
+def distinct(keys: np.ndarray) -> np.ndarray:
+    """`np.unique`, by sorting: numpy's own hashing takes many times as long."""
+    keys = np.sort(keys)
+    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])
+
+
+def numbered_from_zero(indices: np.ndarray) -> np.ndarray:
+    """Each one's place among the distinct indices. Takes a table as long as their range."""
+    if not len(indices):
+        return indices
+    offsets = indices - indices.min()
+    return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
+
+
+def among(indices: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """`np.isin` without its checks, which take most of a frame's time. Takes such a table too."""
+    both = np.concatenate([indices, others])
+    low, high = (both.min(), both.max()) if len(both) else (0, 0)
+    is_other = np.zeros(high - low + 1, bool)
+    is_other[others - low] = True
+    return is_other[indices - low]
+
+
+def rows_of(table: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """`table[index]`, which takes ten times as long where the rows are short."""
+    return table.take(index, axis=0)
+
+
 def take_or(values: np.ndarray, index: np.ndarray, fill: float) -> np.ndarray:
     """`values[index]`, with `fill` wherever the index is -1."""
     return np.append(values, fill)[index]

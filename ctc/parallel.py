@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 from ctc.cores import cores
 
@@ -16,6 +18,22 @@ PIXELS_AT_ONCE = 100_000_000
 
 def workers_for(pixels: int) -> int:
     return max(min(cores(), MOST_WORKERS, PIXELS_AT_ONCE // pixels), 1)
+
+
+Start = Callable[..., Callable[[], Any]]
+
+
+@contextmanager
+def helper_thread() -> Iterator[Start]:
+    """Gives `start(work, *arguments)`, which returns a function that waits for the result.
+
+    It pays only for work that frees the interpreter, as a search in a tree does.
+    """
+    if cores() < 2:
+        yield partial
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield lambda work, *arguments: pool.submit(work, *arguments).result
 
 
 def stream_map(

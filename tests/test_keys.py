@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from ctc.keys import find_keys, pack_keys, take_or, unpack_keys
+from ctc.keys import among, distinct, find_keys, numbered_from_zero, pack_keys, take_or, unpack_keys
 
 
 def test_keys_unpack_to_their_pairs_and_sort_like_them():
@@ -21,3 +22,13 @@ def test_absent_keys_are_found_at_minus_one():
 def test_minus_one_takes_the_fill():
     assert take_or(np.array([5, 6]), np.array([1, -1, 0]), 9).tolist() == [6, 9, 5]
     assert take_or(np.zeros(0, bool), np.array([-1]), True).tolist() == [True]
+
+
+@pytest.mark.parametrize("count", [0, 1, 200])
+def test_the_quick_routines_agree_with_numpy(count):
+    indices, others = np.random.default_rng(0).integers(500, 700, (2, count))
+    values, places = np.unique(indices, return_inverse=True)
+    np.testing.assert_array_equal(distinct(indices), values)
+    np.testing.assert_array_equal(numbered_from_zero(indices), places)
+    for some in others, others[:0]:
+        np.testing.assert_array_equal(among(indices, some), np.isin(indices, some))

@@ -1,5 +1,7 @@
 """The `ctc` command. Commands only call the public API, which they load when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -56,6 +58,9 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # The libraries' objects last to the end, so searching them for garbage only takes time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("ctc").setLevel(logging.INFO)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # our own error names the file

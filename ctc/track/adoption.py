@@ -7,7 +7,7 @@ import numpy as np
 
 from ctc.keys import take_or
 from ctc.track.detections import AREA
-from ctc.track.features import Features, log_ratio, look_columns
+from ctc.track.features import Features, arcsinh, log_ratio, look_columns
 from ctc.track.habits import Habits
 from ctc.track.history import SMALL_CELL, SOON, course_of
 from ctc.track.pairs import Pairs
@@ -45,7 +45,7 @@ def adoptions(habits: Habits) -> Pairs:
         "children": guess.children[mother],
         "balance_without": log_ratio(np.log(family_area / area[mother])),
         "balance_with": log_ratio(np.log((family_area + area[orphan]) / area[mother])),
-        "distance_to_mother": np.arcsinh(2 * length(moved) / cells.size[mother]),
+        "distance_to_mother": arcsinh(2 * length(moved) / cells.size[mother]),
         "gap_to_sister": scene.gap(orphan, sister),
         "gap_to_sister_soon": scene.gap(*later),
         "seen_together": together * (cells.frame[later[0]] - cells.frame[orphan]) / SOON,

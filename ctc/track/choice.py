@@ -12,7 +12,7 @@ import numpy as np
 import scipy  # loads its parts when they are first used
 from scipy import sparse
 
-from ctc.keys import pack_keys, unpack_keys
+from ctc.keys import numbered_from_zero, pack_keys, unpack_keys
 
 MAX_SCORE = 30.0
 ROUNDS = 4  # the costs are fitted through this many, which keeps the probabilities calibrated
@@ -49,9 +49,9 @@ class Hypotheses(NamedTuple):
 
     def compact(self) -> "Hypotheses":
         """The same, with sources and targets each numbered from 0."""
-        source = np.unique(self.source, return_inverse=True)[1]
+        source = numbered_from_zero(self.source)
         divides, count = self.sister >= 0, len(source)
-        starts = np.unique(np.append(self.target, self.sister[divides]), return_inverse=True)[1]
+        starts = numbered_from_zero(np.append(self.target, self.sister[divides]))
         sister = np.full(count, -1)
         sister[divides] = starts[count:]
         return Hypotheses(source, starts[:count], sister)
@@ -133,10 +133,10 @@ def assign(hypotheses: Hypotheses, scores: np.ndarray) -> np.ndarray:
         (ends + target, starts + source, np.zeros(len(useful))),
     ]
     rows, columns, costs = map(np.concatenate, zip(*blocks, strict=True))
-    matrix = sparse.csr_array((costs + 1, (rows, columns)))  # a cost of 0 would read as no entry
-    matrix.sort_indices()
+    order = np.argsort(pack_keys(rows, columns))
+    row_starts = np.append(0, np.bincount(rows).cumsum())
     partner, _ = lap.lapmod(
-        ends + starts, matrix.data, matrix.indptr, matrix.indices, return_cost=False
+        ends + starts, costs[order] + 1, row_starts, columns[order], return_cost=False
     )
     return useful[partner[source] == target]
 

@@ -93,16 +93,19 @@ class LearnedCosts:
 
     def _score(self, name: str, features: Features) -> np.ndarray:
         arrays, values = self.arrays, features.columns(feature_names(self.version)[name])
-        x = standardised(values, arrays[f"{name}.mean"], arrays[f"{name}.deviation"])
+        x = standardised(values, arrays[f"{name}.mean"], arrays[f"{name}.deviation"]).T
         for layer in range(LAYERS):
             if layer > 0:
-                x = np.maximum(x, 0)
-            x = x @ arrays[f"{name}.{layer}.weight"].T + arrays[f"{name}.{layer}.bias"]
-        return x[:, 0].astype(float)
+                np.maximum(x, 0, out=x)
+            x = arrays[f"{name}.{layer}.weight"] @ x
+            x += arrays[f"{name}.{layer}.bias"][:, None]
+        return x[0].astype(float)
 
 
 def standardised(features: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    return np.clip((features - mean) / deviation, -FEATURE_LIMIT, FEATURE_LIMIT)
+    scaled = features - mean
+    scaled /= deviation
+    return scaled.clip(-FEATURE_LIMIT, FEATURE_LIMIT, out=scaled)
 
 
 def load_costs(settings: TrackSettings) -> Costs:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
+from ctc.keys import rows_of
 from ctc.regions import Regions, diameter, voxel_size
 
 # The columns of `look`, all logarithms. Without images the last two are 0.
@@ -33,8 +35,11 @@ class Detections:
     def joined(cls, parts: list["Detections"]) -> "Detections":
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
+    def take(self, rows: np.ndarray) -> "Detections":
+        return Detections(*(rows_of(getattr(self, field.name), rows) for field in fields(self)))
+
     def of_frame(self, frame: int) -> np.ndarray:
-        return np.arange(*np.searchsorted(self.frame, [frame, frame + 1]))
+        return np.arange(*self.frame.searchsorted([frame, frame + 1]))
 
     @cached_property
     def margin(self) -> np.ndarray:
@@ -60,7 +65,7 @@ class Detections:
         return self.relative_size < SPECK
 
     def without_specks(self) -> "Detections":
-        return Detections(*(getattr(self, field.name)[~self.is_speck] for field in fields(self)))
+        return self.take(np.flatnonzero(~self.is_speck))
 
     @cached_property
     def has_intensity(self) -> bool:
@@ -95,10 +100,10 @@ def detect(
 
 def covariance(regions: Regions) -> np.ndarray:
     ndim, length = len(regions.shape), regions.stop - regions.start
-    offset = regions.middles - regions.centres[regions.owner]
+    offset = (regions.middles - rows_of(regions.centres, regions.owner)).T
     moments = np.zeros((len(regions), ndim, ndim))
-    for i, j in zip(*np.triu_indices(ndim), strict=True):
-        moments[:, i, j] = moments[:, j, i] = regions.total(length * offset[:, i] * offset[:, j])
+    for i, j in combinations_with_replacement(range(ndim), 2):
+        moments[:, i, j] = moments[:, j, i] = regions.total(length * offset[i] * offset[j])
     variance_along_run = (length**2 - 1) / 12
     moments[:, -1, -1] += regions.total(length * variance_along_run)
     return moments / regions.areas[:, None, None] + np.eye(ndim) / 12  # a pixel's own extent

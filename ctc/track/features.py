@@ -10,16 +10,18 @@ from ctc.track.detections import LOOK
 @dataclass(frozen=True)
 class Features:
     names: tuple[str, ...]
-    values: np.ndarray  # float32: a row for each hypothesis, and a column for each name
+    # float32: a row for each hypothesis, and a column for each name. It is stored column by
+    # column, as it is made and mostly read.
+    values: np.ndarray
 
     @classmethod
     def of(cls, columns: dict[str, np.ndarray]) -> "Features":
-        return cls(tuple(columns), np.column_stack([*columns.values()]).astype(np.float32))
+        return cls(tuple(columns), np.array([*columns.values()], np.float32).T)
 
     @classmethod
     def side_by_side(cls, *parts: "Features") -> "Features":
         names = tuple(name for part in parts for name in part.names)
-        return cls(names, np.hstack([part.values for part in parts]))
+        return cls(names, np.concatenate([part.values.T for part in parts]).T)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -30,10 +32,10 @@ class Features:
     def columns(self, names: tuple[str, ...]) -> np.ndarray:
         if names == self.names:
             return self.values
-        return self.values[:, [self.names.index(name) for name in names]]
+        return self.values.T[[self.names.index(name) for name in names]].T
 
     def take(self, rows: np.ndarray | slice) -> "Features":
-        return Features(self.names, self.values[rows])
+        return Features(self.names, self.values.T.take(np.arange(len(self))[rows], axis=1).T)
 
     def prefixed(self, prefix: str) -> "Features":
         return Features(tuple(f"{prefix}.{name}" for name in self.names), self.values)
@@ -46,4 +48,9 @@ def look_columns(pattern: str, look: np.ndarray) -> dict[str, np.ndarray]:
 
 def log_ratio(difference: np.ndarray) -> np.ndarray:
     """A difference of logarithms as a feature: linear up to about a quarter, and flatter beyond."""
-    return np.arcsinh(4 * difference)
+    return arcsinh(4 * difference)
+
+
+def arcsinh(x: np.ndarray) -> np.ndarray:
+    """By the logarithm, which numpy computes many times faster than `np.arcsinh`."""
+    return np.copysign(np.log(np.abs(x) + np.sqrt(x * x + 1)), x)

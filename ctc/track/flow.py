@@ -1,10 +1,11 @@
 """Where a cell is expected next, from how its neighbours move and how it moved itself."""
 
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 
-from ctc.keys import take_or
+from ctc.keys import distinct, rows_of, take_or
 from ctc.track.detections import AREA
 from ctc.track.guess import Guess
 from ctc.track.scene import Scene, length
@@ -22,6 +23,7 @@ class Flow:
         self.scene, self.guess = scene, guess
         count, ndim = scene.position.shape
         self._fields = np.full((count, 1 + ndim, ndim), np.nan, np.float32)  # fitted when asked for
+        self._lock = Lock()
         predictions, moves = self._predictions(sample), self.moves[sample]
         usual = np.maximum(length(moves), scene.motion.step)  # so that no wrong link leads
         weight = self.sureness[sample] / usual**2
@@ -40,12 +42,12 @@ class Flow:
     @cached_property
     def moves(self) -> np.ndarray:
         """Each detection's move a frame to its successor, or to its daughters' common centre."""
-        cells, position, target = self.scene.cells, self.scene.position, self.guess.linked
+        cells, target = self.scene.cells, self.guess.linked
         source, area = self.guess.previous[target], np.exp(cells.look[target, AREA])
         share = area / np.bincount(source, area)[source]
         lapse = cells.frame[target] - cells.frame[source]
-        steps = (position[target] - position[source]) * (share / lapse)[:, None]
-        return np.column_stack([np.bincount(source, axis, len(cells)) for axis in steps.T])
+        steps = self.scene.move(source, target).T * (share / lapse)
+        return np.column_stack([np.bincount(source, axis, len(cells)) for axis in steps])
 
     @cached_property
     def sureness(self) -> np.ndarray:
@@ -57,24 +59,26 @@ class Flow:
     def _predictions(self, cells: np.ndarray) -> np.ndarray:
         """`(n, ndim, 2)`: the neighbours' and its own. A new cell has only the first."""
         carried, before = self._field(cells)[:, 0], self.guess.previous[cells]
-        own = np.where(before[:, None] >= 0, self.moves[before], carried)
+        own = np.where(before[:, None] >= 0, rows_of(self.moves, before), carried)
         return np.stack([carried, own], axis=-1)
 
     def _field(self, cells: np.ndarray) -> np.ndarray:
-        if len(new := np.unique(cells[np.isnan(self._fields[cells, 0, 0])])):
-            self._fields[new] = self._fitted_field(new)
-        return self._fields[cells]
+        with self._lock:
+            if len(new := distinct(cells[np.isnan(self._fields[cells, 0, 0])])):
+                self._fields[new] = self._fitted_field(new)
+            return rows_of(self._fields, cells)
 
     def _fitted_field(self, cells: np.ndarray) -> np.ndarray:
         """A linear fit to the neighbours' moves: its value at the cell, then its slopes."""
-        neighbours, position = self.scene.neighbours[cells], self.scene.position
-        offset = position[neighbours] - position[cells, None]
-        distance = np.linalg.norm(offset, axis=2)
+        neighbours, position = rows_of(self.scene.neighbours, cells), self.scene.position
+        offset = rows_of(position, neighbours) - rows_of(position, cells)[:, None]
+        distance = length(offset)
         reach = np.maximum(distance[:, 3:4], self.scene.motion.diameter)
         weight = take_or(self.sureness, neighbours, 0) * np.exp(-((distance / reach) ** 2))
         terms = np.dstack([np.ones_like(distance), offset / reach[..., None]])
         weighted = (terms * weight[..., None]).transpose(0, 2, 1)
         ridge = np.diag([0.01, *[RIDGE**2] * position.shape[1]])
-        field = np.linalg.solve(weighted @ terms + ridge, weighted @ self.moves[neighbours])
+        moves = rows_of(self.moves, neighbours)
+        field = np.linalg.solve(weighted @ terms + ridge, weighted @ moves)
         field[:, 1:] /= reach[..., None]
         return field

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ctc.keys import take_or
+from ctc.keys import rows_of, take_or
 from ctc.track.detections import AREA, CONTRAST, ELONGATION
-from ctc.track.features import Features
+from ctc.track.features import Features, arcsinh
 from ctc.track.flow import Flow
 from ctc.track.guess import Guess
 from ctc.track.hiding import hiding_place
@@ -38,7 +38,7 @@ class Habit:
         self.evidence = len(events[0]) / (len(events[0]) + FEW)
 
     def surprise(self, name: str, values: np.ndarray) -> np.ndarray:
-        return np.arcsinh((values - self.median[name]) / self.spread[name])
+        return arcsinh((values - self.median[name]) / self.spread[name])
 
     def compared(self, *events: np.ndarray) -> Measures:
         return self.judged(self.measure(*events))
@@ -49,7 +49,7 @@ class Habit:
         columns = {"evidence": np.full(count, self.evidence)}
         for name, values in measures.items():
             spread = self.spread[name]
-            columns[name] = np.arcsinh(3 * values)
+            columns[name] = arcsinh(3 * values)
             columns[f"{name}.surprise"] = self.evidence * self.surprise(name, values)
             columns[f"{name}.spread"] = np.full(count, self.evidence * np.log(spread / 0.2))
         return columns
@@ -101,9 +101,9 @@ class Habits:
         columns = self.steps.compared(source, target) | {
             "margin_ahead": scene.relative_margin(source, move),
             "margin_behind": scene.relative_margin(target, -move),
-            "expected_move": np.arcsinh(4 * length(own_move) / scene.motion.diameter),
+            "expected_move": arcsinh(4 * length(own_move) / scene.motion.diameter),
             "neighbours_sureness": take_or(self.flow.sureness, neighbours, 1).mean(axis=1),
-            "spreading": np.arcsinh(10 * self.flow.spreading(source)),
+            "spreading": arcsinh(10 * self.flow.spreading(source)),
             "source_exposure": scene.exposure[source],
             "target_exposure": scene.exposure[target],
             "source_like_ends": self.ends.compared(source)["area.surprise"],
@@ -133,7 +133,7 @@ class Habits:
 
     def _step(self, source: np.ndarray, target: np.ndarray) -> Measures:
         scene = self.scene
-        change = scene.look[target] - scene.look[source]
+        change = scene.look_change(source, target)
         return self._cover(source, target) | {
             "contrast_change": change[:, CONTRAST],
             "elongation_change": change[:, ELONGATION],
@@ -141,7 +141,7 @@ class Habits:
 
     def _division(self, mother: np.ndarray, one: np.ndarray, other: np.ndarray) -> Measures:
         scene, look = self.scene, self.scene.look
-        apart = scene.position[one] - scene.position[other]
+        apart = scene.move(other, one)
         return self._cover(mother, one, other) | {
             "mother_area": look[mother, AREA],
             "mother_elongation": look[mother, ELONGATION],
@@ -159,8 +159,9 @@ class Habits:
         lapse = (cells.frame[targets[0]] - cells.frame[source])[:, None]
         miss = (centre - scene.position[source]) - self.flow.expected_move(source) * lapse
         miss /= np.sqrt(lapse)
-        stretch = np.einsum("nij,nji->n", cells.inverse_spread[source], spread) / centre.shape[1]
-        swell = np.linalg.det(spread) / np.linalg.det(cells.spread[source])
+        inverse = rows_of(cells.inverse_spread, source)
+        stretch = np.einsum("nij,nji->n", inverse, spread) / centre.shape[1]
+        swell = np.linalg.det(spread) / np.linalg.det(rows_of(cells.spread, source))
         return {
             "growth": np.log(area) - cells.look[source, AREA],
             "miss": length(miss) / scene.motion.diameter,

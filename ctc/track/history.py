@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.keys import pack_keys
+from ctc.keys import distinct, pack_keys
 from ctc.regions import ranges
 from ctc.track.choice import Hypotheses
 from ctc.track.detections import AREA, CONTRAST
-from ctc.track.features import Features, log_ratio, look_columns
+from ctc.track.features import Features, arcsinh, log_ratio, look_columns
 from ctc.track.habits import Habits
 from ctc.track.level1 import rank_in_group
 from ctc.track.pairs import Pairs
@@ -42,8 +42,8 @@ class Course(NamedTuple):
     furthest: np.ndarray  # and `HORIZON` links on
 
 
-def options_in_batches(habits: Habits, open_pairs: list[Pairs]) -> Iterator[Options]:
-    """The options among all open pairs, in batches of about `PAIRS_AT_ONCE`."""
+def in_batches(open_pairs: list[Pairs]) -> Iterator[Pairs]:
+    """Of about `PAIRS_AT_ONCE` each."""
     batch: list[Pairs] = []
     size = 0
     for frame_pairs in open_pairs:
@@ -51,15 +51,15 @@ def options_in_batches(habits: Habits, open_pairs: list[Pairs]) -> Iterator[Opti
             batch.append(piece)
             size += len(piece.source)
             if size >= PAIRS_AT_ONCE:
-                yield options_of(habits, Pairs.joined(batch))
+                yield Pairs.joined(batch)
                 batch, size = [], 0
     if size:
-        yield options_of(habits, Pairs.joined(batch))
+        yield Pairs.joined(batch)
 
 
 def _cut_between_sources(pairs: Pairs) -> Iterator[Pairs]:
     """A source's pairs stay in one piece, since two of them make a division."""
-    cuts = np.unique(np.searchsorted(pairs.source, pairs.source[::PAIRS_AT_ONCE]))
+    cuts = distinct(np.searchsorted(pairs.source, pairs.source[::PAIRS_AT_ONCE]))
     return (pairs.take(slice(start, stop)) for start, stop in pairwise([*cuts, None]))
 
 
@@ -80,8 +80,9 @@ def options_of(habits: Habits, pairs: Pairs) -> Options:
     one, other = _sister_rows(scene, pairs)
     mother, daughters = source[one], (target[one], target[other])
     # The mean and the difference do not depend on which daughter is named first.
-    mean = Features(joins.names, (joins.values[one] + joins.values[other]) / 2)
-    difference = Features(joins.names, np.abs(joins.values[one] - joins.values[other]))
+    first, second = joins.take(one).values, joins.take(other).values
+    mean = Features(joins.names, (first + second) / 2)
+    difference = Features(joins.names, np.abs(first - second))
     divisions = Features.side_by_side(
         _sisterhood(scene, mother, daughters, (future.soon[one], future.soon[other])),
         of_source.take(one),
@@ -95,7 +96,7 @@ def options_of(habits: Habits, pairs: Pairs) -> Options:
 
 def course_of(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: int) -> Course:
     """Follows each cell along `onward`, in which direction the movie ends at `last_frame`."""
-    frame, look = scene.cells.frame, scene.look
+    frame = scene.cells.frame
     path = [cells]  # `path[n]` is `n` links on, or at the track's end
     for _ in range(HORIZON):
         next_cells = onward[path[-1]]
@@ -103,17 +104,17 @@ def course_of(scene: Scene, cells: np.ndarray, onward: np.ndarray, last_frame: i
     soon, furthest = path[SOON], path[HORIZON]
     span = np.minimum(np.abs(frame[furthest] - frame[cells]), HORIZON)
     elapsed = frame[soon] - frame[cells]
-    velocity = scene.position[soon] - scene.position[cells]
+    velocity = scene.move(cells, soon)
     velocity /= np.where(elapsed == 0, 1, elapsed)[:, None]
     # A track that the movie cuts short may be of any age.
     cut_short = frame[furthest] == last_frame
     features = {
         "log_span": np.log1p(np.where(cut_short, HORIZON, span)),
         "unseen_span": np.where(cut_short, 1 - np.log1p(span) / np.log1p(HORIZON), 0),
-        "speed": np.arcsinh(length(velocity) / scene.motion.step),
+        "speed": arcsinh(length(velocity) / scene.motion.step),
     }
     for links in (1, SOON, 8):
-        change = log_ratio(look[path[links]] - look[cells])
+        change = log_ratio(scene.look_change(cells, path[links]))
         features |= look_columns("{}_change_in_" + str(links), change)
     return Course(Features.of(features), velocity, soon, furthest)
 
@@ -122,14 +123,14 @@ def _continuity(scene: Scene, pairs: Pairs, past: Course, future: Course) -> Fea
     """How well the source's past and the target's future make one track."""
     frame, step = scene.cells.frame, scene.motion.step
     lapse = (frame[pairs.target] - frame[pairs.source])[:, None]
-    moved = scene.position[pairs.target] - scene.position[pairs.source]
+    moved = scene.move(pairs.source, pairs.target)
     usual_move = step * np.sqrt(lapse[:, 0])
-    lasting_change = np.abs(scene.look[future.soon] - scene.look[past.soon])
+    lasting_change = np.abs(scene.look_change(past.soon, future.soon))
     return Features.of(
         {
-            "forward_error": np.arcsinh(length(moved - past.velocity * lapse) / usual_move),
-            "backward_error": np.arcsinh(length(moved - future.velocity * lapse) / usual_move),
-            "velocity_change": np.arcsinh(length(past.velocity - future.velocity) / step),
+            "forward_error": arcsinh(length(moved - past.velocity * lapse) / usual_move),
+            "backward_error": arcsinh(length(moved - future.velocity * lapse) / usual_move),
+            "velocity_change": arcsinh(length(past.velocity - future.velocity) / step),
             **look_columns("lasting_{}_change", log_ratio(lasting_change)),
         }
     )
@@ -158,8 +159,8 @@ def _sisterhood(
     """Daughters share their mother's area and light, look alike, and part from where she was."""
     (one, other), (one_soon, other_soon) = daughters, daughters_soon
     look, position, size = scene.look, scene.position, scene.cells.size
-    apart = position[one] - position[other]
-    apart_soon = position[one_soon] - position[other_soon]
+    apart = scene.move(other, one)
+    apart_soon = scene.move(other_soon, one_soon)
     off_centre = length((position[one] + position[other]) / 2 - position[mother])
 
     def balance(*factors: int) -> np.ndarray:
@@ -170,16 +171,16 @@ def _sisterhood(
     return Features.of(
         {
             "area_balance": balance(AREA),
-            **look_columns("{}_asymmetry", log_ratio(np.abs(look[one] - look[other]))),
+            **look_columns("{}_asymmetry", log_ratio(np.abs(scene.look_change(other, one)))),
             **look_columns(
-                "{}_asymmetry_soon", log_ratio(np.abs(look[one_soon] - look[other_soon]))
+                "{}_asymmetry_soon", log_ratio(np.abs(scene.look_change(other_soon, one_soon)))
             ),
             "light_balance": balance(AREA, CONTRAST) * scene.cells.has_intensity,
-            "separation": np.arcsinh(2 * length(apart) / size[mother]),
-            "separation_soon": np.arcsinh(2 * length(apart_soon) / size[mother]),
-            "off_centre_by_size": np.arcsinh(4 * off_centre / size[mother]),
-            "off_centre_in_steps": np.arcsinh(off_centre / scene.motion.step),
-            "off_centre_by_separation": np.arcsinh(2 * off_centre / (length(apart) + 1e-6)),
+            "separation": arcsinh(2 * length(apart) / size[mother]),
+            "separation_soon": arcsinh(2 * length(apart_soon) / size[mother]),
+            "off_centre_by_size": arcsinh(4 * off_centre / size[mother]),
+            "off_centre_in_steps": arcsinh(off_centre / scene.motion.step),
+            "off_centre_by_separation": arcsinh(2 * off_centre / (length(apart) + 1e-6)),
             "mother_flatness": scene.flatness(mother, apart),
             "daughter_flatness": (scene.flatness(one, apart) + scene.flatness(other, apart)) / 2,
             "shape_asymmetry": scene.shape_difference(one, other),

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ctc.keys import rows_of
+
 SETTLED = 12  # updates, after which the gain no longer changes
 
 
@@ -39,7 +41,7 @@ class Filters:
         self.updates = np.zeros(len(positions), int)
 
     def predict(self, latest: np.ndarray, lapse: np.ndarray) -> np.ndarray:
-        return self.position[latest] + self.velocity[latest] * lapse[:, None]
+        return rows_of(self.position, latest) + rows_of(self.velocity, latest) * lapse[:, None]
 
     def update(self, latest: np.ndarray, lapse: np.ndarray, found: np.ndarray) -> None:
         """The tracks that end in `latest` go on in the detections `found`, `lapse` frames later."""

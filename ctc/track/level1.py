@@ -10,12 +10,14 @@ from typing import Protocol
 
 import numpy as np
 
+from ctc.keys import among
+from ctc.parallel import helper_thread
 from ctc.regions import Regions
 from ctc.track.choice import Hypotheses, assign, probabilities
 from ctc.track.features import Features
 from ctc.track.guess import Guess
 from ctc.track.kalman import Filters
-from ctc.track.pairs import Pairs, candidate_pairs, with_stray_speck
+from ctc.track.pairs import LiveTracks, Pairs, candidate_pairs, with_stray_speck
 from ctc.track.scene import Scene
 
 SURE = 0.98  # a link that is less probable than this is left to level 2
@@ -62,24 +64,38 @@ def link_frames(
         open_pairs=[],
         speck_links=[],
     )
-    live, live_masks = np.zeros(0, int), None
-    for frame, new in enumerate(masks):
-        linked = np.zeros(0, int)
-        if live_masks and new:
-            pairs = candidate_pairs(scene, filters, live, live_masks, frame, new)
-            scores, aside = costs.level1(pairs), with_stray_speck(scene, pairs)
-            for_later = aside & (pairs.features["log_gap"] == 0)
-            tracklets.speck_links.append((pairs.hypotheses.take(for_later), scores[for_later]))
-            pairs = pairs.take(~aside)
-            chance = probabilities(pairs.hypotheses, scores[~aside])
-            chosen = assign(pairs.hypotheses, costs.level1_gains(pairs, chance))
-            _note_frame(pairs, chance, chosen, tracklets)
-            linked = pairs.source[chosen]
-            filters.update(linked, frame - cells.frame[linked], pairs.target[chosen])
-        lost = ~np.isin(live, linked) & (frame - cells.frame[live] <= max_gap)
-        live = np.append(live[lost], cells.of_frame(frame))
-        live_masks = live_masks.select(lost) + new if live_masks else new
+    live: LiveTracks | None = None
+    with helper_thread() as start:
+        for frame, new in enumerate(masks):
+            pairs = None
+            if live and live.masks and new:
+                pairs = candidate_pairs(scene, filters, live, frame, new, start)
+            neighbours = start(scene.neighbours_in, frame)
+            linked, found = (
+                _link(scene, pairs, costs, tracklets) if pairs else np.zeros((2, 0), int)
+            )
+            filters.update(linked, frame - cells.frame[linked], found)
+            seen = LiveTracks(cells.of_frame(frame), new, neighbours())
+            if live:
+                lost = ~among(live.latest, linked) & (frame - cells.frame[live.latest] <= max_gap)
+                seen = live.select(lost).followed_by(seen)
+            live = seen
     return tracklets
+
+
+def _link(
+    scene: Scene, pairs: Pairs, costs: StepCosts, tracklets: Tracklets
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sources and targets of one frame's links, which it adds to `tracklets`."""
+    scores, aside = costs.level1(pairs), with_stray_speck(scene, pairs)
+    if aside.any():
+        for_later = aside & (pairs.features["log_gap"] == 0)
+        tracklets.speck_links.append((pairs.hypotheses.take(for_later), scores[for_later]))
+        pairs, scores = pairs.take(~aside), scores[~aside]
+    chance = probabilities(pairs.hypotheses, scores)
+    chosen = assign(pairs.hypotheses, costs.level1_gains(pairs, chance))
+    _note_frame(pairs, chance, chosen, tracklets)
+    return pairs.source[chosen], pairs.target[chosen]
 
 
 def _note_frame(pairs: Pairs, chance: np.ndarray, chosen: np.ndarray, tracklets: Tracklets) -> None:
@@ -92,8 +108,8 @@ def _note_frame(pairs: Pairs, chance: np.ndarray, chosen: np.ndarray, tracklets:
     tracklets.probability[target[chosen]] = chance[chosen]
     tracklets.sure[target[sure]] = True
 
-    still_open = ~np.isin(source, source[sure]) & ~tracklets.sure[target]
-    tracklets.open_pairs.append(with_probability(pairs, chance).take(still_open))
+    still_open = ~among(source, source[sure]) & ~tracklets.sure[target]
+    tracklets.open_pairs.append(with_probability(pairs.take(still_open), chance[still_open]))
 
 
 def with_probability(pairs: Pairs, chance: np.ndarray) -> Pairs:
@@ -108,11 +124,11 @@ def _undisputed(pairs: Pairs, chosen: np.ndarray) -> np.ndarray:
     """
     source, target, features = pairs
     adjacent, distance = features["log_gap"] == 0, features["move_in_radii"]
-    to_new = np.flatnonzero(adjacent & ~np.isin(target, target[chosen]))
-    from_lost = np.flatnonzero(adjacent & ~np.isin(source, source[chosen]))
+    to_new = np.flatnonzero(adjacent & ~among(target, target[chosen]))
+    from_lost = np.flatnonzero(adjacent & ~among(source, source[chosen]))
     mothers = source[to_new[rank_in_group(target[to_new], distance[to_new]) < NEIGHBOURS]]
     heirs = target[from_lost[rank_in_group(source[from_lost], distance[from_lost]) < NEIGHBOURS]]
-    return adjacent[chosen] & ~np.isin(source[chosen], mothers) & ~np.isin(target[chosen], heirs)
+    return adjacent[chosen] & ~among(source[chosen], mothers) & ~among(target[chosen], heirs)
 
 
 def rank_in_group(group: np.ndarray, value: np.ndarray) -> np.ndarray:

@@ -9,11 +9,13 @@ It is solved in rounds. Each learns the movie's habits from the one before.
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ctc.keys import find_keys, pack_keys
+from ctc.parallel import stream_map
 from ctc.track.adoption import adoptions
 from ctc.track.choice import Hypotheses, assign, pack, probabilities
 from ctc.track.confidence import Chances, link_signs
@@ -21,7 +23,7 @@ from ctc.track.costs import Costs
 from ctc.track.detections import AREA
 from ctc.track.guess import Guess
 from ctc.track.habits import Habits
-from ctc.track.history import options_in_batches
+from ctc.track.history import in_batches, options_of
 from ctc.track.level1 import Tracklets
 from ctc.track.pairs import REMNANT, Pairs
 from ctc.track.scene import Scene
@@ -74,12 +76,12 @@ def rounds(
     guess, open_pairs = tracklets.guess, tracklets.open_pairs
     for still_to_come in reversed(range(costs.rounds)):
         habits = Habits(scene, guess)
-        parts, scores = [suspects], [np.full(len(suspects.source), FALSE_SCORE)]
-        for options in options_in_batches(habits, open_pairs):
-            score = costs.level2(options)
-            parts.append(options.hypotheses.take(score > HOPELESS))
-            scores.append(score[score > HOPELESS])
-        hypotheses, score = Hypotheses.joined(parts), np.concatenate(scores)
+        # More threads would only queue for the interpreter.
+        scored = stream_map(partial(_scored, habits, costs), in_batches(open_pairs), most=2)
+        parts, scores = zip(
+            (suspects, np.full(len(suspects.source), FALSE_SCORE)), *scored, strict=True
+        )
+        hypotheses, score = Hypotheses.joined([*parts]), np.concatenate(scores)
         chance = probabilities(hypotheses, score)
         real = np.arange(len(suspects.source), len(chance))
         links = Chances.of(hypotheses.take(real), chance[real])
@@ -87,6 +89,11 @@ def rounds(
         if still_to_come:
             guess = _guess(tracklets, hypotheses.take(real[chance[real] > 0.5]), links)
             open_pairs = _still_open(open_pairs, links)
+
+
+def _scored(habits: Habits, costs: Costs, pairs: Pairs) -> tuple[Hypotheses, np.ndarray]:
+    scores = costs.level2(options := options_of(habits, pairs))
+    return options.hypotheses.take(scores > HOPELESS), scores[scores > HOPELESS]
 
 
 def solve(scene: Scene, tracklets: Tracklets, costs: Costs, find_false: bool) -> Solution:

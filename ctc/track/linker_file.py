@@ -27,7 +27,7 @@ from ctc.track.history import options_of
 from ctc.track.kalman import Filters
 from ctc.track.level1 import with_probability
 from ctc.track.motion import Motion
-from ctc.track.pairs import candidate_pairs
+from ctc.track.pairs import LiveTracks, candidate_pairs
 from ctc.track.scene import Scene
 
 VERSION = 2
@@ -50,7 +50,8 @@ def _features_of_a_tiny_movie() -> dict[str, Features]:
     cells = Detections.joined([detect(t, mask, None, None) for t in range(2)])
     motion = Motion(diameter=1, step=1, gate=1, jitter=0.5, drift=np.zeros((2, 2)))
     scene = Scene(cells, motion, np.ones(2))
-    pairs = candidate_pairs(scene, Filters(scene.position, 0.5, 1), first, mask, 1, mask)
+    live = LiveTracks(first, mask, scene.neighbours_in(0))
+    pairs = candidate_pairs(scene, Filters(scene.position, 0.5, 1), live, 1, mask)
     habits = Habits(scene, Guess(np.array([-1, 0]), np.ones(2), knows_divisions=False))
     options = options_of(habits, with_probability(pairs, np.ones(1)))
     return {

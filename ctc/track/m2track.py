@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ctc.candidates import Candidates
 from ctc.frames.spool import Spool
@@ -63,8 +64,10 @@ def track(
     """
     log.info(scene.motion)
     frames = progress(masks, "linking", len(masks))
-    tracklets = link_frames(scene, frames, costs, settings.max_gap)
-    links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
+    # The costs' matrices are so small that BLAS's threads would only keep the cores from ours.
+    with threadpool_limits(1, "blas"):
+        tracklets = link_frames(scene, frames, costs, settings.max_gap)
+        links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
     draft = Draft(scene, masks, links)
     if "rejoin" in settings.repairs:
         rejoin_pieces(draft)

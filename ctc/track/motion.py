@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ctc.keys import take_or
+from ctc.keys import distinct, rows_of, take_or
 from ctc.recipe import TrackSettings
 from ctc.regions import diameter
 from ctc.track.detections import AREA, Detections
-from ctc.track.stage import stage_step
+from ctc.track.stage import Centres, stage_step
 
 MIN_STEP = 0.04  # diameters: even the centre of a still cell moves this much
 MAX_STEP = 5  # diameters: cells that seem to jump further are different cells
@@ -47,14 +46,16 @@ def estimate_motion(detections: Detections, frames: int, settings: TrackSettings
     stage_steps = np.zeros((frames, ndim))
     # Each cell's nearest neighbour in the frame before stands in for its link.
     previous, velocity = np.full(len(cells), -1), np.zeros((len(cells), ndim))
-    for earlier, later in pairwise(np.unique(cells.frame)):
+    occupied = (
+        (frame, Centres(rows_of(cells.centre, cells.of_frame(frame))))
+        for frame in distinct(cells.frame)
+    )
+    for (earlier, was), (later, now) in pairwise(occupied):
         before, after = cells.of_frame(earlier), cells.of_frame(later)
-        was, now = cells.centre[before], cells.centre[after]
         if settings.drift:
             stage_steps[later] = stage_step(was, now, tolerance=0.4 * size)
-        now = now - stage_steps[later]
-        distance, nearest = KDTree(was).query(now)
-        velocity[after] = (now - was[nearest]) / (later - earlier)
+        distance, nearest = was.nearest(steadied := now.points - stage_steps[later])
+        velocity[after] = (steadied - rows_of(was.points, nearest)) / (later - earlier)
         # No more cells can have a partner than there were before; the furthest have none.
         partnered = np.argsort(distance, kind="stable")[: len(before)]
         partnered = partnered[distance[partnered] < MAX_STEP * size]

@@ -3,17 +3,19 @@
 Features are ratios of lengths, areas and intensities, so they mean the same at any scale.
 """
 
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ctc.keys import pack_keys, unpack_keys
+from ctc.keys import distinct, pack_keys, rows_of, unpack_keys
+from ctc.parallel import Start
 from ctc.regions import Overlaps, Regions, overlaps
 from ctc.track.choice import Hypotheses
 from ctc.track.detections import SPECK
-from ctc.track.features import Features, log_ratio, look_columns
+from ctc.track.features import Features, arcsinh, log_ratio, look_columns
 from ctc.track.kalman import Filters
 from ctc.track.scene import Scene, length
 
@@ -31,7 +33,7 @@ class Pairs(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Pairs"]) -> "Pairs":
         sources, targets, features = zip(*parts, strict=True)
-        values = np.concatenate([each.values for each in features])
+        values = np.hstack([each.values.T for each in features]).T
         return cls(
             np.concatenate(sources), np.concatenate(targets), Features(features[0].names, values)
         )
@@ -44,65 +46,85 @@ class Pairs(NamedTuple):
         return Hypotheses.links(self.source, self.target)
 
 
-def candidate_pairs(
-    scene: Scene, filters: Filters, tracks: np.ndarray, masks: Regions, frame: int, new: Regions
-) -> Pairs:
-    """`tracks` are the latest detections of the live tracks, and `masks` their regions.
+class LiveTracks(NamedTuple):
+    """Each by its latest detection."""
 
-    `new` has the regions of `frame`. The pairs are sorted by source, in the order of `tracks`.
-    """
+    latest: np.ndarray
+    masks: Regions
+    neighbours: np.ndarray  # its row of `Scene.neighbours`
+
+    def select(self, kept: np.ndarray) -> "LiveTracks":
+        return LiveTracks(self.latest[kept], self.masks.select(kept), self.neighbours[kept])
+
+    def followed_by(self, others: "LiveTracks") -> "LiveTracks":
+        return LiveTracks(
+            np.append(self.latest, others.latest),
+            self.masks + others.masks,
+            np.concatenate([self.neighbours, others.neighbours]),
+        )
+
+
+def candidate_pairs(
+    scene: Scene,
+    filters: Filters,
+    live: LiveTracks,
+    frame: int,
+    new: Regions,
+    start: Start = partial,
+) -> Pairs:
+    """`new` has the regions of `frame`. The pairs are sorted by source, in the order of `live`."""
+    tracks, masks, neighbours = live
     cells, motion, position = scene.cells, scene.motion, scene.position
     found, lapses = cells.of_frame(frame), frame - cells.frame[tracks]
-    predicted = filters.predict(tracks, lapses)
-    stage = motion.drift[frame] - motion.drift[cells.frame[tracks]]
-    at_rest = overlaps(masks.moved(stage / scene.voxel), new)
-    ahead = overlaps(masks.moved((stage + predicted - position[tracks]) / scene.voxel), new)
-    carried = position[tracks] + _neighbours_velocity(scene, filters, tracks) * lapses[:, None]
+    last_seen, predicted = rows_of(position, tracks), filters.predict(tracks, lapses)
+    carried = last_seen + _mean_velocity(filters, neighbours[:, :NEAREST]) * lapses[:, None]
+    near = start(_in_gate, scene, tracks, [predicted, carried], found)
 
-    near = _in_gate(scene, tracks, [predicted, carried], found)
+    stage = motion.drift[frame] - rows_of(motion.drift, cells.frame[tracks])
+    at_rest = _overlaps_after(masks, stage / scene.voxel, new)
+    ahead = _overlaps_after(masks, (stage + predicted - last_seen) / scene.voxel, new)
     touching = [_overlapping(scene, tracks, found, each, masks, new) for each in (at_rest, ahead)]
-    i, j = unpack_keys(np.unique(np.concatenate([near, *touching])))  # into `tracks` and `found`
+    i, j = unpack_keys(distinct(np.concatenate([near(), *touching])))  # into `tracks`, `found`
     source, target, lapse = tracks[i], found[j], lapses[i]
 
     source_area, target_area = masks.areas[i], new.areas[j]
     shared, shared_ahead = at_rest.between(i, j), ahead.between(i, j)
     # What either shares with other detections, of which specks do not count.
-    is_cell = ~cells.is_speck
-    with_cells_now = at_rest.pixels * is_cell[found[at_rest.second]]
-    with_cells_before = at_rest.pixels * is_cell[tracks[at_rest.first]]
+    was_cell, is_cell = ~cells.is_speck[tracks], ~cells.is_speck[found]
+    with_cells_now = at_rest.pixels * is_cell[at_rest.second]
+    with_cells_before = at_rest.pixels * was_cell[at_rest.first]
     source_in_others = np.bincount(at_rest.first, with_cells_now, len(masks))[i]
-    source_in_others = source_in_others - shared * is_cell[target]
+    source_in_others = source_in_others - shared * is_cell[j]
     target_in_others = np.bincount(at_rest.second, with_cells_before, len(new))[j]
-    target_in_others = target_in_others - shared * is_cell[source]
-    moved = position[target] - position[source]
+    target_in_others = target_in_others - shared * was_cell[i]
+    moved, place = scene.move(source, target), rows_of(position, target)
+    distance, off_carried = length(moved), place - rows_of(carried, i)
     usual_move = motion.step * np.sqrt(lapse)
     edge_zone = motion.diameter + motion.step
     features = {
         "predicted_iou": shared_ahead / (source_area + target_area - shared_ahead),
         "log_gap": np.log(lapse),
-        "move_in_radii": np.arcsinh(2 * length(moved) / cells.size[source]),
-        "move_in_steps": np.arcsinh(length(moved) / usual_move),
-        "prediction_error": np.arcsinh(length(position[target] - predicted[i]) / usual_move),
-        "move_within_source": np.arcsinh(scene.within_shape(source, moved)),
-        "move_within_target": np.arcsinh(scene.within_shape(target, moved)),
-        "source_speed": np.arcsinh(length(filters.velocity[source]) / motion.step),
+        "move_in_radii": arcsinh(2 * distance / cells.size[source]),
+        "move_in_steps": arcsinh(distance / usual_move),
+        "prediction_error": arcsinh(length(place - rows_of(predicted, i)) / usual_move),
+        "move_within_source": arcsinh(scene.within_shape(source, moved)),
+        "move_within_target": arcsinh(scene.within_shape(target, moved)),
+        "source_speed": arcsinh(length(rows_of(filters.velocity, tracks)) / motion.step)[i],
         "filter_maturity": np.minimum(filters.updates[source], 3) / 3,
         "source_share_in_target": shared / source_area,
         "target_share_in_source": shared / target_area,
         "source_share_in_others": source_in_others / source_area,
         "target_share_in_others": target_in_others / target_area,
         "shape_change": scene.shape_difference(source, target),
-        **look_columns("{}_change", log_ratio(scene.look[target] - scene.look[source])),
-        **look_columns("source_{}", scene.look[source]),
+        **look_columns("{}_change", log_ratio(scene.look_change(source, target))),
+        **look_columns("source_{}", rows_of(scene.look, source)),
         "source_margin": np.minimum(cells.margin[source] / edge_zone, 3),
         "target_margin": np.minimum(cells.margin[target] / edge_zone, 3),
         "movie_speed": np.full(len(source), np.log(motion.step / motion.diameter)),
         "has_intensity": np.full(len(source), cells.has_intensity),
         "context.iou_at_rest": shared / (source_area + target_area - shared),
-        "context.neighbours_error": np.arcsinh(length(position[target] - carried[i]) / usual_move),
-        "context.neighbours_error_within_source": np.arcsinh(
-            scene.within_shape(source, position[target] - carried[i])
-        ),
+        "context.neighbours_error": arcsinh(length(off_carried) / usual_move),
+        "context.neighbours_error_within_source": arcsinh(scene.within_shape(source, off_carried)),
         "context.usual_overlap": np.full(len(source), _usual_overlap(ahead, masks, new)),
         "context.usual_cover": np.full(len(source), at_rest.pixels.sum() / new.areas.sum()),
     }
@@ -115,10 +137,14 @@ def with_stray_speck(scene: Scene, pairs: Pairs) -> np.ndarray:
     A larger speck that lies where the cell does is no stray, but what is left of that cell.
     """
     size, (source, target, features) = scene.cells.relative_size, pairs
-    smaller, larger = np.sort([size[source], size[target]], axis=0)
+    smaller, larger = np.minimum(size[source], size[target]), np.maximum(size[source], size[target])
     inside = np.maximum(features["source_share_in_target"], features["target_share_in_source"])
     remnant = (smaller > REMNANT) & (inside > 0.5)
     return (smaller < SPECK) & (larger > 2 * smaller) & ~remnant
+
+
+def _overlaps_after(masks: Regions, moves: np.ndarray, new: Regions) -> Overlaps:
+    return overlaps(masks.moved(moves) if np.rint(moves).any() else masks, new)
 
 
 def _in_gate(
@@ -129,14 +155,14 @@ def _in_gate(
     Cells and specks are counted apart, so that neither crowds out the other. Gives packed indices
     into `tracks` and `found`.
     """
-    last_seen, now, gate = scene.position[tracks], scene.position[found], scene.motion.gate
+    last_seen, now = rows_of(scene.position, tracks), rows_of(scene.position, found)
+    gate = scene.motion.gate
     keys = []
     for i, j in product(_cells_and_specks(scene, tracks), _cells_and_specks(scene, found)):
-        detections = KDTree(now[j])
-        for start in (*predictions, last_seen):
-            track, detection = _nearest(detections, start[i], gate)
-            keys.append(pack_keys(i[track], j[detection]))
-        detection, track = _nearest(KDTree(last_seen[i]), now[j], gate)
+        starts = np.concatenate([rows_of(each, i) for each in (*predictions, last_seen)])
+        start, detection = _nearest(rows_of(now, j), starts, gate)
+        keys.append(pack_keys(i[start % len(i)], j[detection]))
+        detection, track = _nearest(rows_of(last_seen, i), rows_of(now, j), gate)
         keys.append(pack_keys(i[track], j[detection]))
     return np.concatenate(keys)
 
@@ -161,7 +187,7 @@ def _overlapping(
     rest can even overlap itself beyond the gate.
     """
     source, target = tracks[shared.first], found[shared.second]
-    in_gate = length(scene.position[target] - scene.position[source]) < scene.motion.gate
+    in_gate = length(scene.move(source, target)) < scene.motion.gate
     large = scene.cells.size[source] > 2 * scene.motion.diameter
     smaller_area = np.minimum(masks.areas[shared.first], new.areas[shared.second])
     linkable = (in_gate | large) & (3 * shared.pixels > smaller_area)
@@ -176,16 +202,16 @@ def _usual_overlap(shared: Overlaps, masks: Regions, new: Regions) -> float:
     return float(np.average(best, weights=new.areas))
 
 
-def _neighbours_velocity(scene: Scene, filters: Filters, tracks: np.ndarray) -> np.ndarray:
-    """The mean over each track's nearest neighbours that have one."""
-    neighbours = scene.neighbours[tracks, :NEAREST]
+def _mean_velocity(filters: Filters, neighbours: np.ndarray) -> np.ndarray:
+    """Over each row's neighbours that have one."""
+    neighbours = neighbours.T
     known = (neighbours >= 0) & (filters.updates[neighbours] > 0)
-    total = np.einsum("nk,nki->ni", known, filters.velocity[neighbours])
-    return total / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    total = (rows_of(filters.velocity, neighbours) * known[..., None]).sum(axis=0)
+    return total / np.maximum(known.sum(axis=0), 1)[:, None]
 
 
-def _nearest(tree: KDTree, points: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs (point, tree point) in the circular gate."""
-    nearest = tree.query(points, NEAREST, distance_upper_bound=gate)[1]
-    inside = nearest < tree.n
+def _nearest(others: np.ndarray, points: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs (point, other) in the circular gate."""
+    nearest = KDTree(others).query(points, NEAREST, distance_upper_bound=gate)[1]
+    inside = nearest < len(others)
     return np.nonzero(inside)[0], nearest[inside]

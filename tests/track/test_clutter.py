@@ -10,7 +10,7 @@ from ctc.frames.spool import Spool
 from ctc.recipe import TrackSettings
 from ctc.regions import Regions
 from ctc.track.m2track import observe
-from ctc.track.stage import stage_step
+from ctc.track.stage import Centres, stage_step
 from tests.cases import discs, identities
 
 SPECK_LABELS = 1000  # and up
@@ -91,14 +91,15 @@ def test_cells_without_a_partner_do_not_move_the_stage(ndim):
         cells = rng.uniform(0, 400, (80, ndim))
         later, left = cells + rng.normal(0, 2, cells.shape), cells[:, -1] < 200
         for before, after in [(cells[left], later[~left]), (cells, later[:3]), (cells[:9], later)]:
-            assert np.linalg.norm(stage_step(before, after, tolerance=9)) < 5
+            assert np.linalg.norm(stage_step(Centres(before), Centres(after), tolerance=9)) < 5
 
 
 def test_two_strangers_that_fit_into_a_crowd_are_no_jump():
     rng = np.random.default_rng(0)
     crowd = rng.uniform(0, 400, (80, 2))
     for _ in range(20):
-        assert not stage_step(crowd, rng.uniform(0, 400, (2, 2)), tolerance=9).any()
+        strangers = Centres(rng.uniform(0, 400, (2, 2)))
+        assert not stage_step(Centres(crowd), strangers, tolerance=9).any()
 
 
 @pytest.mark.parametrize(

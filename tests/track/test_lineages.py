@@ -18,7 +18,7 @@ from ctc.track.flow import Flow
 from ctc.track.guess import Guess
 from ctc.track.level1 import link_frames
 from ctc.track.m2track import observe
-from ctc.track.stage import stage_step
+from ctc.track.stage import Centres, stage_step
 from tests.cases import discs, save, shuffled
 
 FAST_CROWD = {"diameter": 10, "speed": 0.5, "cycle": 40}
@@ -108,7 +108,7 @@ def test_neighbours_say_where_a_cell_goes():
 def test_rods_that_push_each_other_along_are_no_jump_of_the_stage():
     movie = ctc.simulate(36, (260, 160), 5, kind="channels", diameter=9, cycle=6.1, seed=104)
     centres = [Regions.of(mask).centres for mask in movie.masks[20:]]
-    steps = [stage_step(*pair, tolerance=8) for pair in pairwise(centres)]
+    steps = [stage_step(*pair, tolerance=8) for pair in pairwise(map(Centres, centres))]
     assert np.abs(steps).max() < 4
 
 
