@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from itertools import repeat
 from pathlib import Path
@@ -17,6 +17,7 @@ from ctc.frames.movie import Movie
 from ctc.frames.spool import Spool
 from ctc.parallel import stream_map
 from ctc.pipeline.judgement import BLANK_MASKS, NO_CELLS, judge
+from ctc.pipeline.kept_pixels import KeptPixels
 from ctc.progress import log, progress
 from ctc.regions import Regions
 from ctc.results.record import Record
@@ -51,8 +52,7 @@ def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segme
 def segmented_cells(segmenter: "Segmenter", movie: Movie, record: Record) -> Cells:
     found: Cells
     if "select" in record.recipe.track.repairs and len(movie) > 1:
-        offered = progress(segmenter.with_candidates(movie), "segmenting", len(movie))
-        found = _selected(offered, movie, record)
+        found = _segmented_and_selected(segmenter, movie, record)
     else:
         found = progress(segmenter(movie), "segmenting", len(movie))
     return ((cells.select(in_field(cells, record.border)), frame) for cells, frame in found)
@@ -64,16 +64,27 @@ def labelled_cells(labels: Movie, images: Movie | None, record: Record) -> Cells
 
     given = progress(stream_map(read, range(len(labels)), labels.pixels), "reading", len(labels))
     if "select" in record.recipe.track.repairs:
-        return _selected(((cells, Candidates.none(cells)) for cells in given), images, record)
+        return _selected(
+            ((cells, Candidates.none(cells)) for cells in given), _frames_of(images), record
+        )
     return zip(given, _frames_of(images), strict=False)
 
 
+def _segmented_and_selected(segmenter: "Segmenter", movie: Movie, record: Record) -> Cells:
+    with closing(KeptPixels(movie)) as pixels:
+        offered = progress(pixels.segment(segmenter), "segmenting", len(movie))
+        yield from _selected(offered, pixels.frames(), record)
+
+
 def _selected(
-    offered: Iterable[tuple[Regions, Candidates]], images: Movie | None, record: Record
+    offered: Iterable[tuple[Regions, Candidates]],
+    frames: Iterable[np.ndarray | None],
+    record: Record,
 ) -> Cells:
+    """The `frames` are read only once all has been `offered`."""
     with mask_spool() as spool:
         chosen = select(offered, spool, record.recipe.track)
-        yield from zip(chosen, _frames_of(images), strict=False)
+        yield from zip(chosen, frames, strict=False)
 
 
 def _frames_of(images: Movie | None) -> Iterator[np.ndarray | None]:

@@ -15,6 +15,7 @@ AREA, ELONGATION, RAGGEDNESS, CONTRAST, TEXTURE = range(len(LOOK))
 
 SPECK = 1 / 3  # of the typical diameter: anything smaller is a speck
 FULL_VOTE = 18  # pixels across: a region's say in what is typical grows with its area up to here
+_SAMPLE = np.s_[..., ::8, ::8]  # of a frame, for its median
 
 
 @dataclass(frozen=True)
@@ -109,13 +110,20 @@ def covariance(regions: Regions) -> np.ndarray:
     return moments / regions.areas[:, None, None] + np.eye(ndim) / 12  # a pixel's own extent
 
 
+def measured_pixels(cells: Regions, others: Regions) -> np.ndarray:
+    """The pixels that `detect` reads for any regions within these. `others` may overlap."""
+    measured = cells.paint(np.ones(len(cells), bool))
+    measured[_SAMPLE] = measured.ravel()[others.pixels()[0]] = True
+    return measured
+
+
 def _intensity(regions: Regions, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The logarithms of contrast and texture.
 
     Contrast is the root mean square against the frame's median, and texture the standard deviation
     as a share of that, so gain and offset cancel between two cells.
     """
-    mean, power = regions.moments(image, origin=float(np.median(image[..., ::8, ::8])))
+    mean, power = regions.moments(image, origin=float(np.median(image[_SAMPLE])))
     power = np.maximum(power, 1e-12)
     variance_share = np.maximum(1 - mean**2 / power, 0.01)
     return np.log(power) / 2, np.log(variance_share) / 2

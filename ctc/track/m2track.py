@@ -39,7 +39,8 @@ def select(
     voxel = voxel_size(detections.centre.shape[1], settings.spacing)
     stage_steps = np.diff(motion.drift, axis=0, prepend=motion.drift[:1]) / voxel
     again = ((spool[2 * t], Candidates(spool[2 * t + 1], *own)) for t, own in enumerate(facts))
-    return selected_cells(with_cells_kept_apart(again, stage_steps), motion, settings.spacing)
+    offered = with_cells_kept_apart(again, stage_steps)
+    return selected_cells(offered, detections, motion, settings.spacing)
 
 
 def observe(

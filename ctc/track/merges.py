@@ -36,10 +36,10 @@ def with_cells_kept_apart(
 
 
 def _splits(before: Regions, cells: Regions, host: np.ndarray) -> Iterator[tuple[int, Regions]]:
-    guests = np.bincount(host + 1, minlength=len(cells) + 1)[1:]
+    lasting_guests = np.bincount(host + 1, before.labels > BRIEF, len(cells) + 1)[1:]
     guests_area = np.bincount(host + 1, before.areas, len(cells) + 1)[1:]
     fits = (guests_area < AREA_CHANGE * cells.areas) & (cells.areas < AREA_CHANGE * guests_area)
-    for index in np.flatnonzero((guests > 1) & fits):
+    for index in np.flatnonzero((lasting_guests > 1) & fits):
         blob = cells.select(np.arange(len(cells)) == index)
         parts = _shared_out(blob, before.select(host == index))
         is_even = parts.areas.min() * len(parts) / 2 > LEAST_SHARE * blob.areas[0]

@@ -19,7 +19,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ctc.candidates import Candidates
-from ctc.keys import pack_keys, unpack_keys
+from ctc.keys import among, distinct, pack_keys, rows_of, unpack_keys
 from ctc.regions import MAX_LABEL, Regions
 from ctc.track.detections import AREA, Detections, detect
 from ctc.track.motion import Motion
@@ -48,13 +48,16 @@ class _Frame(NamedTuple):
 
 def selected_cells(
     frames: Iterable[tuple[Regions, Candidates]],
+    measured: Detections,
     motion: Motion,
     spacing: tuple[float, ...] | None,
 ) -> Iterator[Regions]:
+    """`measured` are the cells of all `frames`."""
     window: list[_Frame] = []
     settled: list[np.ndarray] = []  # the choice in the window's first frame, once there is one
     for t, (cells, candidates) in enumerate(frames):
-        nodes = detect(t, cells + candidates.regions, None, spacing)
+        others = detect(t, candidates.regions, None, spacing)
+        nodes = Detections.joined([measured.take(measured.of_frame(t)), others])
         links = _links(window[-1].nodes if window else None, nodes, len(cells), motion, t)
         is_inner = nodes.margin > nodes.size / 2 + motion.diameter / 2 + motion.step
         window.append(
@@ -89,11 +92,12 @@ def _links(
         pack_keys(np.arange(len(was))[:, None], forth),
         pack_keys(back, np.arange(len(now))[:, None]),
     )
-    source, target = unpack_keys(np.union1d(*keys))
+    source, target = unpack_keys(distinct(np.append(*keys)))
     real = (source < len(was)) & (target < len(now))
     source, target = source[real], target[real]
-    moved, ndim = now.centre[target] - was[source], was.shape[1]
-    reach = 2 * (before.spread[source] + now.spread[target]) + np.eye(ndim) * (2 * motion.step) ** 2
+    moved, ndim = rows_of(now.centre, target) - rows_of(was, source), was.shape[1]
+    spread = rows_of(before.spread, source) + rows_of(now.spread, target)
+    reach = 2 * spread + np.eye(ndim) * (2 * motion.step) ** 2
     distance = np.einsum("ni,ni->n", moved, np.linalg.solve(reach, moved[..., None])[..., 0]) ** 0.5
     swelling = np.abs(now.look[target, AREA] - before.look[source, AREA])
     cost = MOVING * (distance + distance**2) + SWELLING * swelling
@@ -133,11 +137,27 @@ def _solve(window: list[_Frame], settled: list[np.ndarray]) -> list[np.ndarray]:
     low, high = np.zeros(len(costs)), np.ones(len(costs))
     for chosen in settled:
         low[: len(chosen)] = high[: len(chosen)] = chosen
-    rules = scipy.optimize.LinearConstraint(
-        sparse.vstack([appears, vanishes, undivided]), -np.tile(1.0 * is_cell, 3)
-    )
-    share = scipy.optimize.milp(costs, bounds=(low, high), constraints=rules).x
+    rules = sparse.vstack([appears, vanishes, undivided], format="csr")
+    rows, columns = _bearing_on(rules, len(kind))
+    share = scipy.optimize.milp(
+        costs[columns],
+        bounds=(low[columns], high[columns]),
+        constraints=(rules[rows][:, columns], -np.tile(1.0 * is_cell, 3)[rows], np.inf),
+        options={"presolve": False},  # it takes longer than it saves
+    ).x
     return np.split(share[: len(kind)] > 0.51, np.cumsum(counts)[:-1])  # rivals cannot both be
+
+
+def _bearing_on(rules: sparse.csr_array, choices: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rules and the unknowns that are tied to the first unknowns, which are the `choices`.
+
+    Most cells are far from any candidate, and how they are linked decides nothing.
+    """
+    ties = rules != 0
+    graph = sparse.block_array([[None, ties.T], [ties, None]])
+    _, part = sparse.csgraph.connected_components(graph, directed=False)
+    columns, rows = np.split(among(part, part[:choices]), [rules.shape[1]])
+    return np.flatnonzero(rows), np.flatnonzero(columns)
 
 
 def _link_ends(
