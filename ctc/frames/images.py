@@ -51,7 +51,7 @@ class FrameFiles:
             return frame
         frame = open_frame(path, self._reading)
         image, has_room = frame.image, len(self._known) < KEPT_HEADERS
-        if has_room and isinstance(image, TiffImage) and len(image.series) == 1:
+        if has_room and isinstance(image, TiffImage) and image.has_small_header:
             image.rest()
             self._known[version] = frame
         return frame

@@ -18,6 +18,7 @@ from ctc.frames.positions import Position, position_index, position_names
 from ctc.frames.stored import check_size, decoding, index_of
 
 THUMBNAIL = 1 / 4  # at most, of the image's sides
+SHORT_TEXT = 10_000  # characters; OME metadata can run to megabytes
 COUNTED_KINDS = ("imagej", "ome", "shaped")  # their metadata says how many planes there are
 
 Series = tifffile.TiffPageSeries
@@ -82,8 +83,12 @@ class TiffImage:
         with decoding(self.path):
             return self._mapped(index) if self._is_one_block else self._decoded(index)
 
+    @property
+    def has_small_header(self) -> bool:
+        return len(self.series) == 1 and len(self.series.keyframe.description) < SHORT_TEXT
+
     def rest(self) -> None:
-        """Closes a file of one page. Each reading then opens it again, but parses no header."""
+        """Closes a file that has a small header. Each reading then opens it for the while."""
         self.file.filehandle.close()
 
     @property

@@ -50,7 +50,7 @@ class KeptPixels:
         for kind in self._types:
             bits = np.frombuffer(self._file.read((movie.pixels + 7) // 8), np.uint8)
             kept = np.unpackbits(bits, count=movie.pixels).view(bool).reshape(movie.shape)
-            frame, size = np.zeros(movie.shape, kind), np.count_nonzero(kept) * kind.itemsize
+            frame, size = np.zeros(movie.shape, kind), int(np.count_nonzero(kept)) * kind.itemsize
             frame[kept] = np.frombuffer(self._file.read(size), kind)
             yield frame
         yield from stream_map(movie.read, range(len(self._types), len(movie)), movie.pixels)

@@ -70,11 +70,11 @@ def link_frames(
             pairs = None
             if live and live.masks and new:
                 pairs = candidate_pairs(scene, filters, live, frame, new, start)
-            neighbours = start(scene.neighbours_in, frame)
-            linked, found = (
-                _link(scene, pairs, costs, tracklets) if pairs else np.zeros((2, 0), int)
-            )
-            filters.update(linked, frame - cells.frame[linked], found)
+            neighbours = start(scene.neighbours_in, frame)  # now that the helper is free
+            linked = np.zeros(0, int)
+            if pairs:
+                linked, found = _link(scene, pairs, costs, tracklets)
+                filters.update(linked, frame - cells.frame[linked], found)
             seen = LiveTracks(cells.of_frame(frame), new, neighbours())
             if live:
                 lost = ~among(live.latest, linked) & (frame - cells.frame[live.latest] <= max_gap)

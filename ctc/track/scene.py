@@ -40,10 +40,7 @@ class Scene:
     @cached_property
     def neighbours(self) -> np.ndarray:
         """`(n, NEIGHBOURS)`: the nearest other cells of the frame, and -1 where there are fewer."""
-        frames = range(self.last_frame + 1)
-        nearest = np.concatenate([*map(self.neighbours_in, frames)])
-        self._neighbours.clear()
-        return nearest
+        return np.concatenate([*map(self.neighbours_in, range(self.last_frame + 1))])
 
     def neighbours_in(self, frame: int) -> np.ndarray:
         """That frame's rows of `neighbours`."""
@@ -99,8 +96,8 @@ class Scene:
     def gap(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """About 0 if the two touch, and more the further apart they are."""
         apart = self.move(other, one)
-        reach = sum(2 / (self.within_shape(cell, apart) + 1e-6) for cell in (one, other))
-        return arcsinh(4 * (1 / reach - 1))
+        first, second = (2 / (self.within_shape(cell, apart) + 1e-6) for cell in (one, other))
+        return arcsinh(4 * (1 / (first + second) - 1))
 
     def flatness(self, cell: np.ndarray, direction: np.ndarray) -> np.ndarray:
         """How short the cell is in that direction; about 0 for a disc."""
