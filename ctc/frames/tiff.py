@@ -18,6 +18,7 @@ from ctc.frames.positions import Position, position_index, position_names
 from ctc.frames.stored import check_size, decoding, index_of
 
 THUMBNAIL = 1 / 4  # at most, of the image's sides
+SHORT_TEXT = 10_000  # characters; OME metadata can run to megabytes
 COUNTED_KINDS = ("imagej", "ome", "shaped")  # their metadata says how many planes there are
 
 Series = tifffile.TiffPageSeries
@@ -81,6 +82,14 @@ class TiffImage:
         index = index_of(chosen, len(self.shape))
         with decoding(self.path):
             return self._mapped(index) if self._is_one_block else self._decoded(index)
+
+    @property
+    def has_small_header(self) -> bool:
+        return len(self.series) == 1 and len(self.series.keyframe.description) < SHORT_TEXT
+
+    def rest(self) -> None:
+        """Closes a file that has a small header. Each reading then opens it for the while."""
+        self.file.filehandle.close()
 
     @property
     def _is_one_block(self) -> bool:
@@ -175,7 +184,7 @@ class TiffImage:
 
 @contextmanager
 def _opened(page: Page | None) -> Iterator[None]:
-    """tifffile keeps the other files of an OME-TIFF closed."""
+    """A file may be at rest, and tifffile keeps the other files of an OME-TIFF closed."""
     if page is None or not page.parent.filehandle.closed:
         yield
         return

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ctc.candidates import Candidates
 from ctc.frames.spool import Spool
@@ -38,7 +39,8 @@ def select(
     voxel = voxel_size(detections.centre.shape[1], settings.spacing)
     stage_steps = np.diff(motion.drift, axis=0, prepend=motion.drift[:1]) / voxel
     again = ((spool[2 * t], Candidates(spool[2 * t + 1], *own)) for t, own in enumerate(facts))
-    return selected_cells(with_cells_kept_apart(again, stage_steps), motion, settings.spacing)
+    offered = with_cells_kept_apart(again, stage_steps)
+    return selected_cells(offered, detections, motion, settings.spacing)
 
 
 def observe(
@@ -63,8 +65,10 @@ def track(
     """
     log.info(scene.motion)
     frames = progress(masks, "linking", len(masks))
-    tracklets = link_frames(scene, frames, costs, settings.max_gap)
-    links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
+    # The costs' matrices are so small that BLAS's threads would only keep the cores from ours.
+    with threadpool_limits(1, "blas"):
+        tracklets = link_frames(scene, frames, costs, settings.max_gap)
+        links = link_tracklets(scene, tracklets, costs, find_false="remove" in settings.repairs)
     draft = Draft(scene, masks, links)
     if "rejoin" in settings.repairs:
         rejoin_pieces(draft)
