@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctc.keys import find_keys, pack_keys, take_or, unpack_keys
+from ctc.keys import distinct, find_keys, numbered_from_zero, pack_keys, rows_of, take_or
 
 MAX_LABEL = 2**32 - 1
 
@@ -33,8 +33,12 @@ class Regions:
         changes[:: mask.shape[-1]] = True  # a run ends with its row
         cuts = np.flatnonzero(changes)
         values = flat[cuts[:-1]]
-        runs = np.flatnonzero(values)
-        labels, owner = np.unique(values[runs], return_inverse=True)
+        runs = np.flatnonzero(values != 0)
+        labels = distinct(values := values[runs])
+        if len(labels) and 0 < labels[0] <= labels[-1] < flat.size:  # a table is quicker
+            owner = numbered_from_zero(values.astype(np.int64))
+        else:
+            owner = np.searchsorted(labels, values)
         return cls(mask.shape, labels.astype(np.int64), owner, cuts[runs], cuts[runs + 1])
 
     @classmethod
@@ -67,7 +71,12 @@ class Regions:
     @cached_property
     def corners(self) -> np.ndarray:
         """The coordinates of each run's first pixel."""
-        return np.column_stack(np.unravel_index(self.start, self.shape))
+        axes, rest = [], self.start
+        for size in reversed(self.shape[1:]):
+            outer = rest // size
+            axes.insert(0, rest - outer * size)
+            rest = outer
+        return np.array([rest, *axes]).T  # stored axis by axis, as it is read
 
     @cached_property
     def middles(self) -> np.ndarray:
@@ -92,11 +101,10 @@ class Regions:
 
     def moments(self, image: np.ndarray, origin: float = 0) -> tuple[np.ndarray, np.ndarray]:
         """Each region's mean and mean square of `image - origin`; 0 where it has no pixel."""
-        position, owner = self.pixels()
-        values = image.ravel()[position] - np.float64(origin)
-        areas = np.maximum(self.areas, 1)
-        mean = np.bincount(owner, values, len(self)) / areas
-        power = np.bincount(owner, values**2, len(self)) / areas
+        values = image.ravel()[ranges(self.start, self.stop)[1]] - np.float64(origin)
+        lengths, areas = self.stop - self.start, np.maximum(self.areas, 1)
+        begins = np.cumsum(lengths) - lengths
+        mean, power = (self.total(np.add.reduceat(v, begins)) / areas for v in (values, values**2))
         return mean, power
 
     def paint(self, values: np.ndarray) -> np.ndarray:
@@ -155,14 +163,18 @@ class Regions:
 
     def moved(self, offsets: np.ndarray) -> "Regions":
         """Each region moved by its own offset, and cut at the frame's edge. They may overlap."""
-        corners = self.corners + np.rint(offsets).astype(int)[self.owner]
-        rows, x = corners[:, :-1], corners[:, -1]
-        width, row_shape = self.shape[-1], self.shape[:-1]
+        if not (steps := np.rint(offsets).astype(int)).any():
+            return self
+        corners = self.corners.T + rows_of(steps, self.owner).T
+        rows, x = corners[:-1], corners[-1]
+        width = self.shape[-1]
         begin, end = np.maximum(x, 0), np.minimum(x + self.stop - self.start, width)
-        seen = (begin < end) & ((rows >= 0) & (rows < row_shape)).all(axis=1)
-        row_start = np.ravel_multi_index(tuple(rows[seen].T), row_shape) * width
-        start, stop = row_start + begin[seen], row_start + end[seen]
-        return Regions(self.shape, self.labels, self.owner[seen], start, stop)
+        seen, row = begin < end, 0
+        for along, size in zip(rows, self.shape, strict=False):
+            seen &= (along >= 0) & (along < size)
+            row = row * size + along
+        start, stop = row * width + begin, row * width + end
+        return Regions(self.shape, self.labels, self.owner[seen], start[seen], stop[seen])
 
     def __add__(self, other: "Regions") -> "Regions":
         """These regions and then the others. They may overlap."""
@@ -192,8 +204,13 @@ def overlaps(first: Regions, second: Regions) -> Overlaps:
     """The regions of `first` may overlap each other; `second` must come from one mask."""
     a, b = _meeting_runs(first, second)
     shared = np.minimum(first.stop[a], second.stop[b]) - np.maximum(first.start[a], second.start[b])
-    pairs, pair = np.unique(pack_keys(first.owner[a], second.owner[b]), return_inverse=True)
-    return Overlaps(*unpack_keys(pairs), np.bincount(pair, shared))
+    # The pixels ride along in the keys, since numpy sorts values far faster than their indices.
+    room = second.shape[-1] + 1
+    keys = np.sort((first.owner[a] * len(second) + second.owner[b]) * room + shared)
+    pair = keys // room
+    begins = np.flatnonzero(np.diff(pair, prepend=-1) > 0)
+    pixels = np.add.reduceat(keys - pair * room, begins, dtype=float)
+    return Overlaps(*np.divmod(pair[begins], len(second)), pixels)
 
 
 def _meeting_runs(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:

@@ -81,8 +81,8 @@ def candidate_pairs(
     near = start(_in_gate, scene, tracks, [predicted, carried], found)
 
     stage = motion.drift[frame] - rows_of(motion.drift, cells.frame[tracks])
-    at_rest = _overlaps_after(masks, stage / scene.voxel, new)
-    ahead = _overlaps_after(masks, (stage + predicted - last_seen) / scene.voxel, new)
+    at_rest = overlaps(masks.moved(stage / scene.voxel), new)
+    ahead = overlaps(masks.moved((stage + predicted - last_seen) / scene.voxel), new)
     touching = [_overlapping(scene, tracks, found, each, masks, new) for each in (at_rest, ahead)]
     i, j = unpack_keys(distinct(np.concatenate([near(), *touching])))  # into `tracks`, `found`
     source, target, lapse = tracks[i], found[j], lapses[i]
@@ -141,10 +141,6 @@ def with_stray_speck(scene: Scene, pairs: Pairs) -> np.ndarray:
     inside = np.maximum(features["source_share_in_target"], features["target_share_in_source"])
     remnant = (smaller > REMNANT) & (inside > 0.5)
     return (smaller < SPECK) & (larger > 2 * smaller) & ~remnant
-
-
-def _overlaps_after(masks: Regions, moves: np.ndarray, new: Regions) -> Overlaps:
-    return overlaps(masks.moved(moves) if np.rint(moves).any() else masks, new)
 
 
 def _in_gate(

@@ -180,10 +180,10 @@ def test_the_resize_factor_comes_from_the_outlines(train, sequence):
 
 
 def test_swift_has_no_imagenet_weights_and_so_gives_way_to_sizing(sequence, monkeypatch, tmp_path):
-    source = timm.create_model("hrnet_w18", in_chans=1)
-    monkeypatch.setattr(timm, "create_model", lambda *_, **__: source)
+    started = []
+    monkeypatch.setattr("ctc.train.network_fit.load_imagenet", started.append)
     (recipe := tmp_path / "swift.toml").write_text('network = "swift"\ntrain.batch = 2')
     options = {"model": recipe, "start": "imagenet", "only": "network", "minutes": 0.001}
     model = ctc.train_model(sequence.parent, tmp_path / "model", **options)
     assert read_recipe(model / "general.toml").network == "sizing"
-    DMNet("sizing").load_weights(model / "network.safetensors")
+    assert [network.name for network in started] == ["sizing"]
