@@ -36,6 +36,19 @@ class Length(NamedTuple):
         return seconds / (60 * self.minutes) if self.minutes else patches / (EPOCH * self.epochs)
 
 
+def cosine_share(done: float) -> float:
+    """Of the learning rate, after a short warm-up."""
+    return min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
+
+
+def weights_with_ranges(network: DMNet, patches: Patches) -> bytes:
+    """The layers' ranges are measured on the same patches each time."""
+    if not network.runs_in_bytes:
+        return network.weights_file()
+    z = patches.z_scores(max(RANGE_PATCHES, RANGE_PATCHES // 3 * len(patches.sets)))
+    return network.weights_file(measured_ranges(network, z))
+
+
 class Training:
     """A run's progress goes from 0 to 1, by the clock or by the number of patches."""
 
@@ -91,7 +104,7 @@ class Training:
     def _step(self, network: nn.Module, batch: Batch, done: float) -> float:
         rate = self.settings.learning_rate
         if self.settings.schedule == "cosine":
-            rate *= min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
+            rate *= cosine_share(done)
         # Batch norm is frozen for wide patches, of which a batch has too few.
         network.train(batch.patches.shape[-1] in (self.patches.size, *self.patches.own_sizes))
         loss = self._loss(network, batch)
@@ -126,13 +139,6 @@ class Training:
             batches = (self.held_out.batch(rng) for _ in range(HELD_OUT_BATCHES))
             total = sum(self._loss(network, batch).item() for batch in batches)
             self.held_out_losses[len(self.losses)] = total / HELD_OUT_BATCHES
-
-    def weights_file(self) -> bytes:
-        """With the layers' ranges, which are measured on the same patches each time."""
-        if not self.network.runs_in_bytes:
-            return self.network.weights_file()
-        patches = self.wide.z_scores(max(RANGE_PATCHES, RANGE_PATCHES // 3 * len(self.wide.sets)))
-        return self.network.weights_file(measured_ranges(self.network, patches))
 
     def state(self) -> dict:
         return {

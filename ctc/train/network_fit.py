@@ -19,7 +19,7 @@ from ctc.train.curves import curves_png
 from ctc.train.examples import Example, example_of
 from ctc.train.held_out import Scores, Trial
 from ctc.train.imagenet import load_imagenet
-from ctc.train.loop import Length, Training
+from ctc.train.loop import Length, Training, weights_with_ranges
 from ctc.train.outcome import report_outcome
 from ctc.train.patches import Patches
 from ctc.train.pool import TrainingSet
@@ -125,7 +125,8 @@ class NetworkFit:
 
     def _save(self, training: Training) -> None:
         curves = curves_png(training.losses, training.held_out_losses)
-        write_file(self.output / folder.NETWORK, training.weights_file())
+        weights = weights_with_ranges(training.network, training.wide)
+        write_file(self.output / folder.NETWORK, weights)
         write_file(self.output / folder.CURVES, curves)
         folder.complete(self.output, self.recipes)
 
