@@ -27,6 +27,6 @@ def __getattr__(name: str) -> object:
 
 def _train_without_torch(*_: object, **__: object) -> NoReturn:
     raise InputError(
-        "training needs PyTorch, which is not installed here (it has no build for Intel Macs); "
-        "train on another computer, and give the model folder to --model here"
+        "training needs PyTorch, which is not installed here; install it, or train on another "
+        "computer and give the model folder to --model here"
     )

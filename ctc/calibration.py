@@ -23,7 +23,7 @@ class Calibration:
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"the {name} must be above 0, not {value}")
 
-    def __or__(self, other: "Calibration") -> "Calibration":
+    def __or__(self, other: Calibration) -> Calibration:
         """These values, and the other's where they are unknown."""
         clock = self if self.interval or self.times else other
         return Calibration(

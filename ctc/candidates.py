@@ -22,17 +22,17 @@ class Candidates(NamedTuple):
     @classmethod
     def of(
         cls, kind: int, regions: Regions, replaces: np.ndarray, margin: np.ndarray | float
-    ) -> "Candidates":
+    ) -> Candidates:
         count = len(replaces)
         replaces = np.pad(replaces, [(0, 0), (0, 2 - replaces.shape[1])])
         return cls(regions, replaces, np.full(count, kind), np.full(count, margin, np.float32))
 
     @classmethod
-    def none(cls, cells: Regions) -> "Candidates":
+    def none(cls, cells: Regions) -> Candidates:
         return cls.of(SPLIT, cells.none(), np.zeros((0, 2), int), 0)
 
     @classmethod
-    def joined(cls, parts: list["Candidates"]) -> "Candidates":
+    def joined(cls, parts: list[Candidates]) -> Candidates:
         before = np.cumsum([0, *(len(part.kind) for part in parts[:-1])])
         regions = (
             part.regions.labelled(part.regions.labels + count)

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from ctc.cores import cores
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MOST_WORKERS = 16  # more only queue for the interpreter
 PIXELS_AT_ONCE = 100_000_000
@@ -36,7 +33,7 @@ def helper_thread() -> Iterator[Start]:
         yield lambda work, *arguments: pool.submit(work, *arguments).result
 
 
-def stream_map(
+def stream_map[T, R](
     work: Callable[[T], R], items: Iterable[T], pixels: int = 1, most: int = MOST_WORKERS
 ) -> Iterator[R]:
     """`map` on at `most` so many threads, in order, and only a few items ahead of the consumer.

@@ -2,11 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
-
-T = TypeVar("T")
 
 log = logging.getLogger("ctc")
 
@@ -16,7 +13,7 @@ def bar(task: str, total: int, unit: str = "frame") -> tqdm:
     return tqdm(desc=task, total=total, unit=unit, delay=1, mininterval=0.5, leave=False)
 
 
-def progress(items: Iterable[T], task: str, total: int, unit: str = "frame") -> Iterator[T]:
+def progress[T](items: Iterable[T], task: str, total: int, unit: str = "frame") -> Iterator[T]:
     with bar(task, total, unit) as shown:
         for item in items:
             yield item

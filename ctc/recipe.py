@@ -35,7 +35,7 @@ class SegmentSettings(_Settings):
     min_area: int | None = Field(default=None, ge=0)
     views: Literal[1, 2, 4, 8] = 1  # turns and mirror images that are averaged
 
-    def resized(self, factor: float) -> "SegmentSettings":
+    def resized(self, factor: float) -> SegmentSettings:
         return self.model_copy(update={"resize": factor})
 
 

@@ -26,7 +26,7 @@ class Regions:
     stop: np.ndarray
 
     @classmethod
-    def of(cls, mask: np.ndarray) -> "Regions":
+    def of(cls, mask: np.ndarray) -> Regions:
         flat = mask.ravel()
         changes = np.ones(flat.size + 1, bool)
         np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
@@ -42,7 +42,7 @@ class Regions:
         return cls(mask.shape, labels.astype(np.int64), owner, cuts[runs], cuts[runs + 1])
 
     @classmethod
-    def of_pieces(cls, foreground: np.ndarray) -> "Regions":
+    def of_pieces(cls, foreground: np.ndarray) -> Regions:
         """Pixels that meet only at a corner are apart, so that a watershed's thin line divides."""
         from scipy import sparse  # slow to import, and scoring does without
 
@@ -120,20 +120,20 @@ class Regions:
         """A mask in which region `i` has the value `i + 1`."""
         return self.paint(np.arange(1, len(self) + 1, dtype=np.int32))
 
-    def select(self, kept: np.ndarray) -> "Regions":
+    def select(self, kept: np.ndarray) -> Regions:
         """Only the regions where `kept` is true."""
         runs = kept[self.owner]
         new_number = np.cumsum(kept) - 1
         owner = new_number[self.owner[runs]]
         return Regions(self.shape, self.labels[kept], owner, self.start[runs], self.stop[runs])
 
-    def none(self) -> "Regions":
+    def none(self) -> Regions:
         return self.select(np.zeros(len(self), bool))
 
-    def labelled(self, labels: np.ndarray) -> "Regions":
+    def labelled(self, labels: np.ndarray) -> Regions:
         return replace(self, labels=labels)
 
-    def unions(self, members: np.ndarray) -> "Regions":
+    def unions(self, members: np.ndarray) -> Regions:
         """A region for each row of `members`, labelled from 0. They may overlap."""
         by_owner = np.argsort(self.owner, kind="stable")
         bounds = np.searchsorted(self.owner[by_owner], np.arange(len(self) + 1))
@@ -143,7 +143,7 @@ class Regions:
             self.shape, np.arange(len(members)), owner, self.start[runs], self.stop[runs]
         )
 
-    def in_order(self) -> "Regions":
+    def in_order(self) -> Regions:
         """Regions that do not overlap, with their runs in the order of one mask's."""
         order = np.argsort(self.start)
         return Regions(
@@ -156,12 +156,12 @@ class Regions:
         high[-1] = (self.corners[:, -1] + self.stop - self.start).max()
         return low, high
 
-    def placed(self, offset: np.ndarray, shape: tuple[int, ...]) -> "Regions":
+    def placed(self, offset: np.ndarray, shape: tuple[int, ...]) -> Regions:
         """In a frame of another shape, which holds them whole."""
         start = np.ravel_multi_index(tuple((self.corners + offset).T), shape)
         return replace(self, shape=shape, start=start, stop=start + self.stop - self.start)
 
-    def moved(self, offsets: np.ndarray) -> "Regions":
+    def moved(self, offsets: np.ndarray) -> Regions:
         """Each region moved by its own offset, and cut at the frame's edge. They may overlap."""
         if not (steps := np.rint(offsets).astype(int)).any():
             return self
@@ -176,7 +176,7 @@ class Regions:
         start, stop = row * width + begin, row * width + end
         return Regions(self.shape, self.labels, self.owner[seen], start[seen], stop[seen])
 
-    def __add__(self, other: "Regions") -> "Regions":
+    def __add__(self, other: Regions) -> Regions:
         """These regions and then the others. They may overlap."""
         return Regions(
             self.shape,

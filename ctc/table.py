@@ -19,7 +19,7 @@ class Table:
     def text(self) -> str:
         rows = [self.header, *([_shown(cell) for cell in row] for row in self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
         return "\n".join(filter(None, [self.title, *lines, self.note]))
 
     def markdown(self) -> str:

@@ -25,7 +25,7 @@ class Verdict:
         return words | {"signs": {name: round(value, 4) for name, value in self.signs.items()}}
 
     @classmethod
-    def of_found(cls, found: Mapping[str, Any]) -> "Verdict | None":
+    def of_found(cls, found: Mapping[str, Any]) -> Verdict | None:
         """None for a record that has none."""
         if found.get("verdict") not in LEVELS:
             return None

@@ -28,7 +28,7 @@ PACKAGE = Path(__file__).parents[1]
 FOR_A_GPU = {"torch", "timm", "segmentation-models-pytorch"}
 # `ctc run` and `ctc link` do without these.
 UNUSED = {"geff", "geff-spec", "matplotlib", "pandas", "roifile", "tomlkit", "zarr"}
-UNUSED |= {"liffile", "starlette", "uvicorn"}
+UNUSED |= {"czifile", "liffile", "starlette", "uvicorn"}
 
 Entry = tuple[str, Path | str]  # a name in the archive, and the file or text to go there
 
@@ -116,7 +116,7 @@ def _software() -> Iterator[Entry]:
 
 
 def _pinned(name: str) -> str:
-    """A line for pip, with the version that is installed. An Intel Mac has no torch."""
+    """A line for pip, with the version that is installed. Only a GPU needs torch to be."""
     try:
         version = metadata.version(name).partition("+")[0]  # without a build's tag, such as +cpu
     except metadata.PackageNotFoundError:

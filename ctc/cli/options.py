@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from typer import Option
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 Model = Annotated[
     str | None,
@@ -67,7 +65,9 @@ TRACKING = {
 }
 
 
-def also_takes(*groups: dict[str, object]) -> Callable[[Command], Command]:
+def also_takes[Command: Callable[..., None]](
+    *groups: dict[str, object],
+) -> Callable[[Command], Command]:
     """Adds groups of options to a command, which gets them in its `**shared` keywords."""
 
     def decorate(command: Command) -> Command:

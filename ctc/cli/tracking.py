@@ -95,7 +95,7 @@ def _print_verdict(verdict: Verdict | None) -> None:
         print(verdict)
 
 
-def _summarise_plate(outcomes: list["Outcome"]) -> None:
+def _summarise_plate(outcomes: list[Outcome]) -> None:
     judged = [(each.verdict.level, each.name) for each in outcomes if each.verdict]
     if judged:
         levels = [level for level, _ in judged]

@@ -14,10 +14,10 @@ class CellCounts:
     found: int = 0
 
     @classmethod
-    def of(cls, truth: Regions, found: Regions) -> "CellCounts":
+    def of(cls, truth: Regions, found: Regions) -> CellCounts:
         return cls(int((jaccard_indices(truth, found) > 0.5).sum()), len(truth), len(found))
 
-    def __add__(self, other: "CellCounts") -> "CellCounts":
+    def __add__(self, other: CellCounts) -> CellCounts:
         return CellCounts(
             self.right + other.right, self.true + other.true, self.found + other.found
         )

@@ -17,7 +17,7 @@ class FrameMatch(NamedTuple):
     result_labels: np.ndarray
     partner_labels: np.ndarray  # for each true cell, the result label that matches it, or 0
 
-    def without_unmatched_cells(self) -> "FrameMatch":
+    def without_unmatched_cells(self) -> FrameMatch:
         return self._replace(result_labels=np.intersect1d(self.result_labels, self.partner_labels))
 
 
@@ -33,7 +33,7 @@ class Matching:
     partner: np.ndarray  # for each true node, the result node that matches it, or -1
 
     @classmethod
-    def of(cls, frames: list[FrameMatch]) -> "Matching":
+    def of(cls, frames: list[FrameMatch]) -> Matching:
         truth = nodes_of((each.frame, each.true_labels) for each in frames)
         result = nodes_of((each.frame, each.result_labels) for each in frames)
         partners = np.concatenate([each.partner_labels for each in frames])

@@ -21,7 +21,7 @@ def write_export(
     overwrite: bool = False,
     per: Per | None = None,
     layout: Path | str | None = None,
-    figure: "Kind | None" = None,
+    figure: Kind | None = None,
     colour_by: str | None = None,
     frame: int | None = None,
     **reading: Any,

@@ -27,7 +27,7 @@ class Grid(NamedTuple):
     interval: float | None  # minutes
 
     @classmethod
-    def of(cls, result: Result) -> "Grid":
+    def of(cls, result: Result) -> Grid:
         masks, calibration = result.open_masks(), result.calibration
         ndim = len(masks.shape)
         microns = calibration.microns(ndim)

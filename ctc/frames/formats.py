@@ -3,10 +3,8 @@
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from importlib import import_module
 from itertools import product
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Self
 from xml.etree.ElementTree import fromstring
 
@@ -70,18 +68,16 @@ class MicroscopeFile(ABC):
             image = np.array(planes).reshape(kept)
         return image[..., chosen[outer + 2]] if outer + 2 in chosen else image
 
-    def _extra(self, module: str) -> ModuleType:
+
+class Nd2File(MicroscopeFile):
+    def _open(self) -> list[str | None]:
         try:
-            return import_module(module)
+            import nd2
         except ImportError as error:
             raise InputError(
                 f'{self.path}: needs another reader; in the clone: pip install ".[formats]"'
             ) from error
-
-
-class Nd2File(MicroscopeFile):
-    def _open(self) -> list[str | None]:
-        self.file = self._extra("nd2").ND2File(self.path)
+        self.file: Any = nd2.ND2File(self.path)
         weakref.finalize(self, self.file.close)
         loops = [loop for loop in self.file.experiment if loop.type == "XYPosLoop"]
         names = [point.name for loop in loops for point in loop.parameters.points]
@@ -113,18 +109,17 @@ class CziFile(MicroscopeFile):
     """A scene's tiles are joined into one plane."""
 
     def _open(self) -> list[str | None]:
-        self.file = self._extra("pylibCZIrw.czi").CziReader(str(self.path))
+        import czifile
+
+        self.file = czifile.CziFile(self.path)
         weakref.finalize(self, self.file.close)
-        self.xml = fromstring(self.file.raw_metadata)
-        self.scenes = self.file.scenes_bounding_rectangle_no_pyramid
+        self.xml = fromstring(self.file.metadata())
         names = {e.get("Index"): e.get("Name") for e in self.xml.iterfind(".//Dimensions/S//Scene")}
-        return [names.get(str(scene)) for scene in self.scenes]
+        return [names.get(str(scene)) for scene in self.file.scenes]
 
     def _choose(self, position: int) -> dict[str, int]:
-        self.scene = [*self.scenes][position] if self.scenes else None
-        self.box = self.scenes.get(self.scene, self.file.total_bounding_rectangle_no_pyramid)
-        self.bounds = self.file.total_bounding_box_no_pyramid
-        sizes = {axis: end - start for axis, (start, end) in self.bounds.items()}
+        self.image = [*self.file.scenes.values()][position]
+        sizes = dict(self.image.sizes)
         channels = self.xml.iterfind(".//Image/Dimensions/Channels/Channel")
         self.channels = [channel.get("Name", "") for channel in channels]
         for distance in self.xml.iterfind(".//Scaling/Items/Distance"):
@@ -134,15 +129,17 @@ class CziFile(MicroscopeFile):
         offsets = (self.xml.findtext(f"{clock}/List/Offsets") or "").split()
         minutes = [float(s) / 60 for s in offsets] or [t * step for t in range(sizes.get("T", 1))]
         self.times = dict(enumerate(minutes))
-        is_colour = all(kind.startswith("Bgr") for kind in self.file.pixel_types.values())
-        is_colour &= sizes.get("C", 1) == 1  # several channels are only tinted
-        return sizes | {"Y": self.box.h, "X": self.box.w, "S": 3 if is_colour else 1}
+        is_colour = "S" in sizes and "C" not in sizes  # several channels are only tinted
+        return sizes | {"S": 3 if is_colour else 1}
 
     def _plane(self, at: dict[str, int]) -> np.ndarray:
-        starts = {axis: start for axis, (start, _) in self.bounds.items() if axis not in "XY"}
-        plane = {axis: start + at.get(axis, 0) for axis, start in starts.items()}
-        colours = self.file.read(roi=self.box, plane=plane, scene=self.scene)[..., ::-1]
-        return colours if "S" in self.axes else colours.max(axis=-1)
+        starts = dict(zip(self.image.dims, self.image.start, strict=True))
+        chosen: dict = {axis: starts[axis] + index for axis, index in at.items()}
+        # The box is given, or a plane that lacks a tile would be smaller than the others.
+        plane = self.image(roi=self.image.bbox, **chosen).asarray(maxworkers=1)
+        if "S" not in starts:
+            return plane
+        return plane[..., :3] if "S" in self.axes else plane[..., :3].max(axis=-1)
 
 
 class LifFile(MicroscopeFile):

@@ -57,7 +57,7 @@ def grouped(paths: list[Path], pattern: str | None, are_stacks: bool) -> dict[st
 
     movies: dict[str, dict[FileName, Path]] = defaultdict(dict)
     columns = joined("well", "position"), joined("channel"), joined("time"), joined("slice")
-    for path, name in zip(paths, map(FileName, *columns), strict=True):
+    for path, name in zip(paths, map(FileName, *columns, strict=True), strict=True):
         if (other := movies[name.position].setdefault(name, path)) != path:
             raise InputError(f"{path}: is the same frame as {other.name}; {ADVICE}")
     return {position: _group(movies[position]) for position in sorted(movies, key=natural_order)}

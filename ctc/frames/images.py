@@ -57,11 +57,6 @@ class FrameFiles:
         return frame
 
 
-def image_shape(path: Path) -> tuple[int, ...]:
-    """`([z,] y, x)`, from the header alone."""
-    return open_frame(path, Reading()).shape
-
-
 def read_frame(path: Path) -> np.ndarray:
     return as_frame(open_frame(path, Reading()).read(), str(path))
 

@@ -53,7 +53,7 @@ class _Layout:
     surrounds: bool  # whether its largest piece reaches all four sides, as a background does
 
     @classmethod
-    def of(cls, pixels: np.ndarray) -> "_Layout":
+    def of(cls, pixels: np.ndarray) -> _Layout:
         pieces = _label_pieces(pixels)
         regions = Regions.of(pieces)
         largest = regions.labels[regions.areas.argmax()]

@@ -46,6 +46,6 @@ class Movie:
     def extent(self) -> str:
         return f"{self.count} frame{'s' * (self.count != 1)} of {size_text(self.shape)}"
 
-    def check_matches(self, other: "Movie") -> None:
+    def check_matches(self, other: Movie) -> None:
         if self.extent != other.extent:
             raise InputError(f"{self.name}: has {self.extent}, but {other.name} has {other.extent}")

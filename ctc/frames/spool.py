@@ -26,7 +26,7 @@ class Spool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
         self._index: list[_Entry] = []
 
-    def __enter__(self) -> "Spool":
+    def __enter__(self) -> Spool:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -43,7 +43,7 @@ def check_size(name: str, shape: tuple[int, ...]) -> None:
 def decoding(path: Path) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # every codec has exceptions of its own
         raise InputError(f"{path}: not a readable image ({error})") from error

@@ -38,7 +38,7 @@ class Length(NamedTuple):
     unit: str
 
     @classmethod
-    def of(cls, value: str | float | None, unit: object) -> "Length | None":
+    def of(cls, value: str | float | None, unit: object) -> Length | None:
         """A step between slices is negative where they were taken from the top down."""
         size = abs(float(value or 0))
         return cls(size, str(unit)) if 0 < size < math.inf else None

@@ -29,7 +29,7 @@ class KeptPixels:
     def close(self) -> None:
         self._file.close()
 
-    def segment(self, segmenter: "Segmenter") -> Iterator[tuple[Regions, Candidates]]:
+    def segment(self, segmenter: Segmenter) -> Iterator[tuple[Regions, Candidates]]:
         decoded: dict[int, np.ndarray] = {}  # while the segmenter works on them
 
         def read(t: int) -> np.ndarray:

@@ -39,7 +39,7 @@ def mask_spool() -> Iterator[Spool]:
         yield masks
 
 
-def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segmenter":
+def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> Segmenter:
     from ctc.segment.segmenter import Segmenter  # slow to import, and `link` needs no network
 
     segmenter = Segmenter(record.recipe, device, len(movie), movie.pixels)
@@ -49,7 +49,7 @@ def fitted_segmenter(movie: Movie, record: Record, device: str | None) -> "Segme
     return segmenter
 
 
-def segmented_cells(segmenter: "Segmenter", movie: Movie, record: Record) -> Cells:
+def segmented_cells(segmenter: Segmenter, movie: Movie, record: Record) -> Cells:
     found: Cells
     if "select" in record.recipe.track.repairs and len(movie) > 1:
         found = _segmented_and_selected(segmenter, movie, record)
@@ -70,7 +70,7 @@ def labelled_cells(labels: Movie, images: Movie | None, record: Record) -> Cells
     return zip(given, _frames_of(images), strict=False)
 
 
-def _segmented_and_selected(segmenter: "Segmenter", movie: Movie, record: Record) -> Cells:
+def _segmented_and_selected(segmenter: Segmenter, movie: Movie, record: Record) -> Cells:
     with closing(KeptPixels(movie)) as pixels:
         offered = progress(pixels.segment(segmenter), "segmenting", len(movie))
         yield from _selected(offered, pixels.frames(), record)
@@ -109,7 +109,7 @@ def track_cells(cells: Cells, masks: Spool, record: Record) -> Tracking:
 
 
 def judge_result(
-    tracking: Tracking, movie: Movie, record: Record, segmenter: "Segmenter | None" = None
+    tracking: Tracking, movie: Movie, record: Record, segmenter: Segmenter | None = None
 ) -> None:
     """Without a `segmenter` the masks were given, and only their lineage is judged."""
     if not len(tracking.frame):

@@ -65,7 +65,7 @@ def write_detections(path: Path, tracking: Tracking) -> None:
             file.write(csv_lines(columns))
 
 
-def read_detections(path: Path, ndim: int) -> "pd.DataFrame":
+def read_detections(path: Path, ndim: int) -> pd.DataFrame:
     """The rows in any order, as floats. A table of version 1 lacks the later columns."""
     import pandas as pd  # slow to import, and a new run reads no table
 

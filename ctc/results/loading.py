@@ -79,7 +79,7 @@ def _corrected(folder: Path, edits: Edits, read: Callable[..., Result]) -> Resul
     return read(announce=False)
 
 
-def _new_edits(edits: Edits, session: "Session") -> dict[Edit, str]:
+def _new_edits(edits: Edits, session: Session) -> dict[Edit, str]:
     """With where each is from. Those that were made before are passed over."""
     if isinstance(edits, Path | str):
         rows = read_edits(Path(edits), session.ndim).items()

@@ -48,7 +48,7 @@ class Record(BaseModel):
     def images_digest(self) -> str | None:
         return self.digests.get("input" if self.command == "run" else "images")
 
-    def same_job(self, other: "Record") -> bool:
+    def same_job(self, other: Record) -> bool:
         """Whether the two lead to one result. Files count by their content, not by their place."""
         ignored = {"version", "input", "images", "model", "recipe", "found"}
         mine, theirs = (

@@ -31,7 +31,7 @@ class Facts(NamedTuple):
     mask_edit: np.ndarray
 
     @classmethod
-    def unknown(cls, count: int) -> "Facts":
+    def unknown(cls, count: int) -> Facts:
         return cls(
             original_label=np.zeros(count, np.int64),
             confidence=np.full(count, np.nan),
@@ -44,7 +44,7 @@ class Facts(NamedTuple):
 
 
 def unedited_facts(
-    table: "pd.DataFrame", nodes: Nodes, centre: np.ndarray, lineage: Lineage, record: Record | None
+    table: pd.DataFrame, nodes: Nodes, centre: np.ndarray, lineage: Lineage, record: Record | None
 ) -> Facts:
     """A cell's facts hold while its mask is as it was, and its doubts while its link is."""
     row = _rows_of_unmoved(table, nodes, centre)
@@ -76,7 +76,7 @@ def unedited_facts(
     )
 
 
-def _rows_of_unmoved(table: "pd.DataFrame", nodes: Nodes, centre: np.ndarray) -> np.ndarray:
+def _rows_of_unmoved(table: pd.DataFrame, nodes: Nodes, centre: np.ndarray) -> np.ndarray:
     """Each node's row of the table, or -1 if it has none or was redrawn."""
     node = nodes.find(table.frame.to_numpy(np.int64), table.label.to_numpy(np.int64))
     rows = np.flatnonzero(node >= 0)

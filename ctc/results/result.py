@@ -42,7 +42,7 @@ class Result:
         return np.stack([*self.open_masks()])
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row per cell and frame."""
         from ctc.results.measurements import measurements
 
@@ -51,23 +51,23 @@ class Result:
         )
 
     @cached_property
-    def track_table(self) -> "pd.DataFrame":
+    def track_table(self) -> pd.DataFrame:
         """The columns of `table` that need no images, which is much quicker."""
         from ctc.results.measurements import sizes
 
         return self.table_with(sizes(self.open_masks()))
 
     @cached_property
-    def cells(self) -> "pd.DataFrame":
+    def cells(self) -> pd.DataFrame:
         """One row per cell."""
         return self.cells_of(self.track_table)
 
-    def table_with(self, measured: dict[str, np.ndarray]) -> "pd.DataFrame":
+    def table_with(self, measured: dict[str, np.ndarray]) -> pd.DataFrame:
         from ctc.results.cell_table import cell_table  # pandas is slow to import
 
         return cell_table(self.tracking, self.open_masks(), self.calibration, self.border, measured)
 
-    def cells_of(self, table: "pd.DataFrame") -> "pd.DataFrame":
+    def cells_of(self, table: pd.DataFrame) -> pd.DataFrame:
         from ctc.results.lives import life_table
 
         return life_table(table, self.calibration, len(self.open_masks()))

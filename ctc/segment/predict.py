@@ -8,7 +8,6 @@ import numpy as np
 
 from ctc.errors import InputError
 from ctc.recipe import Recipe
-from ctc.segment.device import pick_device
 from ctc.segment.resize import Span, resize, scaled
 from ctc.segment.streams import marker_and_mask
 
@@ -22,10 +21,10 @@ OTHER_VIEWS = [(2, 0), (1, 1), (3, 1), (0, 1), (2, 1), (1, 0), (3, 0)]
 Network = Callable[[np.ndarray], np.ndarray]
 
 
-def load_network(recipe: Recipe, device: str | None, threads: int | None = None) -> Network:
+def load_network(recipe: Recipe, device: str, threads: int | None = None) -> Network:
     if recipe.weights is None:
         raise InputError("the recipe names no weights; train it with `ctc train` first")
-    if (device := pick_device(device)) == "cpu":
+    if device == "cpu":
         from ctc.segment.cpu import CpuNetwork
 
         return CpuNetwork(recipe.network, recipe.weights, threads)

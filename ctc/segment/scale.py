@@ -22,4 +22,4 @@ def resize_for(cell_size: float) -> float:
 def window_around(centre: np.ndarray, side: float, shape: tuple[int, ...]) -> tuple[slice, ...]:
     size = np.minimum(round(side), shape)
     low = np.clip(centre - size // 2, 0, shape - size)
-    return tuple(map(slice, low, low + size))
+    return tuple(map(slice, low, low + size, strict=True))

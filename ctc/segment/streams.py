@@ -19,6 +19,11 @@ def marker_and_mask(streams: np.ndarray) -> np.ndarray:
     if len(streams) <= INWARD_X:
         return streams[:2]
     logits, x, y = streams[:2].copy(), streams[INWARD_X], streams[INWARD_Y]
-    divergence = (x[2:-2, 4:] - x[2:-2, :-4] + y[4:, 2:-2] - y[:-4, 2:-2]) / 4
-    logits[MARKER, 2:-2, 2:-2] -= CUT * np.maximum(divergence - LEAST_DIVERGENCE, 0)
+    # In place, since each copy is of a whole frame. The differences are over four pixels.
+    parting = x[2:-2, 4:] - x[2:-2, :-4]
+    parting += y[4:, 2:-2]
+    parting -= y[:-4, 2:-2]
+    parting -= 4 * LEAST_DIVERGENCE
+    parting *= CUT / 4
+    logits[MARKER, 2:-2, 2:-2] -= np.maximum(parting, 0, out=parting)
     return logits

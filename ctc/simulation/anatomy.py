@@ -20,7 +20,7 @@ class Anatomy:
     nucleus: np.ndarray  # or a vacuole
 
     @classmethod
-    def of(cls, rng: np.random.Generator, mask: np.ndarray, nucleus_size: float) -> "Anatomy":
+    def of(cls, rng: np.random.Generator, mask: np.ndarray, nucleus_size: float) -> Anatomy:
         """`nucleus_size` is a share of the largest disc that fits in the cell."""
         outline = ndimage.maximum_filter(mask, 3) != ndimage.minimum_filter(mask, 3)
         to_outline = ndimage.distance_transform_edt(~outline).astype(np.float32) + 0.5

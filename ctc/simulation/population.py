@@ -63,7 +63,7 @@ class Canvas:
         """A box, and its pixels' offsets from the centre along each axis."""
         low = np.clip(centre - reach, 0, self.mask.shape).astype(int)
         high = np.clip(centre + reach + 1, 0, self.mask.shape).astype(int)
-        box = tuple(map(slice, low, high))
+        box = tuple(map(slice, low, high, strict=True))
         return box, [grid - at for grid, at in zip(np.ogrid[box], centre, strict=True)]
 
     def paint(self, box: tuple, distance: np.ndarray, label: int) -> None:

@@ -5,7 +5,7 @@ Its score is the log-odds against leaving all of them unused.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import lap
 import numpy as np
@@ -17,8 +17,6 @@ from ctc.keys import numbered_from_zero, pack_keys, unpack_keys
 MAX_SCORE = 30.0
 ROUNDS = 4  # the costs are fitted through this many, which keeps the probabilities calibrated
 
-Array = TypeVar("Array", bound=Any)
-
 
 class Hypotheses(NamedTuple):
     source: np.ndarray
@@ -26,18 +24,18 @@ class Hypotheses(NamedTuple):
     sister: np.ndarray  # a division's second target, or -1
 
     @classmethod
-    def links(cls, source: np.ndarray, target: np.ndarray) -> "Hypotheses":
+    def links(cls, source: np.ndarray, target: np.ndarray) -> Hypotheses:
         return cls(source, target, np.full(len(source), -1))
 
     @classmethod
-    def none(cls) -> "Hypotheses":
+    def none(cls) -> Hypotheses:
         return cls(*np.zeros((3, 0), int))
 
     @classmethod
-    def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
+    def joined(cls, parts: list[Hypotheses]) -> Hypotheses:
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    def take(self, rows: np.ndarray) -> "Hypotheses":
+    def take(self, rows: np.ndarray) -> Hypotheses:
         return Hypotheses(*(column[rows] for column in self))
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +45,7 @@ class Hypotheses(NamedTuple):
             self.target, self.sister[divides]
         )
 
-    def compact(self) -> "Hypotheses":
+    def compact(self) -> Hypotheses:
         """The same, with sources and targets each numbered from 0."""
         source = numbered_from_zero(self.source)
         divides, count = self.sister >= 0, len(source)
@@ -65,7 +63,7 @@ class Hypotheses(NamedTuple):
         return sparse.csc_array((np.ones(len(rows)), (rows, columns)))
 
 
-def odds(
+def odds[Array: Any](
     hypotheses: Hypotheses, weight: Array, total: Callable[[np.ndarray, Array, int], Array]
 ) -> Array:
     """Each hypothesis's odds once its rivals are counted, by belief propagation.

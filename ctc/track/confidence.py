@@ -22,7 +22,7 @@ class Chances(NamedTuple):
     chance: np.ndarray
 
     @classmethod
-    def of(cls, hypotheses: Hypotheses, chance: np.ndarray) -> "Chances":
+    def of(cls, hypotheses: Hypotheses, chance: np.ndarray) -> Chances:
         keys, link = np.unique(pack_keys(*hypotheses.edges()), return_inverse=True)
         total = np.bincount(link, np.append(chance, chance[hypotheses.sister >= 0]))
         return cls(keys, np.minimum(total, 1))
@@ -35,7 +35,7 @@ class Chances(NamedTuple):
         claimed = np.bincount(unpack_keys(self.keys)[1], self.chance, count)
         return np.maximum(1 - claimed, 1 - SUREST)
 
-    def updated(self, newer: "Chances") -> "Chances":
+    def updated(self, newer: Chances) -> Chances:
         keys, first = np.unique(np.append(newer.keys, self.keys), return_index=True)
         return Chances(keys, np.append(newer.chance, self.chance)[first])
 

@@ -33,10 +33,10 @@ class Detections:
         return len(self.frame)
 
     @classmethod
-    def joined(cls, parts: list["Detections"]) -> "Detections":
+    def joined(cls, parts: list[Detections]) -> Detections:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
-    def take(self, rows: np.ndarray) -> "Detections":
+    def take(self, rows: np.ndarray) -> Detections:
         return Detections(*(rows_of(getattr(self, field.name), rows) for field in fields(self)))
 
     def of_frame(self, frame: int) -> np.ndarray:
@@ -65,7 +65,7 @@ class Detections:
         """Specks are linked too, but have no say in what is estimated from the movie."""
         return self.relative_size < SPECK
 
-    def without_specks(self) -> "Detections":
+    def without_specks(self) -> Detections:
         return self.take(np.flatnonzero(~self.is_speck))
 
     @cached_property

@@ -15,11 +15,11 @@ class Features:
     values: np.ndarray
 
     @classmethod
-    def of(cls, columns: dict[str, np.ndarray]) -> "Features":
+    def of(cls, columns: dict[str, np.ndarray]) -> Features:
         return cls(tuple(columns), np.array([*columns.values()], np.float32).T)
 
     @classmethod
-    def side_by_side(cls, *parts: "Features") -> "Features":
+    def side_by_side(cls, *parts: Features) -> Features:
         names = tuple(name for part in parts for name in part.names)
         return cls(names, np.concatenate([part.values.T for part in parts]).T)
 
@@ -34,10 +34,10 @@ class Features:
             return self.values
         return self.values.T[[self.names.index(name) for name in names]].T
 
-    def take(self, rows: np.ndarray | slice) -> "Features":
+    def take(self, rows: np.ndarray | slice) -> Features:
         return Features(self.names, self.values.T.take(np.arange(len(self))[rows], axis=1).T)
 
-    def prefixed(self, prefix: str) -> "Features":
+    def prefixed(self, prefix: str) -> Features:
         return Features(tuple(f"{prefix}.{name}" for name in self.names), self.values)
 
 

@@ -31,14 +31,14 @@ class Pairs(NamedTuple):
     features: Features
 
     @classmethod
-    def joined(cls, parts: list["Pairs"]) -> "Pairs":
+    def joined(cls, parts: list[Pairs]) -> Pairs:
         sources, targets, features = zip(*parts, strict=True)
         values = np.hstack([each.values.T for each in features]).T
         return cls(
             np.concatenate(sources), np.concatenate(targets), Features(features[0].names, values)
         )
 
-    def take(self, rows: np.ndarray | slice) -> "Pairs":
+    def take(self, rows: np.ndarray | slice) -> Pairs:
         return Pairs(self.source[rows], self.target[rows], self.features.take(rows))
 
     @property
@@ -53,10 +53,10 @@ class LiveTracks(NamedTuple):
     masks: Regions
     neighbours: np.ndarray  # its row of `Scene.neighbours`
 
-    def select(self, kept: np.ndarray) -> "LiveTracks":
+    def select(self, kept: np.ndarray) -> LiveTracks:
         return LiveTracks(self.latest[kept], self.masks.select(kept), self.neighbours[kept])
 
-    def followed_by(self, others: "LiveTracks") -> "LiveTracks":
+    def followed_by(self, others: LiveTracks) -> LiveTracks:
         return LiveTracks(
             np.append(self.latest, others.latest),
             self.masks + others.masks,

@@ -65,9 +65,12 @@ def selected_cells(
         )
         if len(window) > DECIDED + AHEAD:
             chosen = _solve(window, settled)
-            yield from map(_applied, window[len(settled) : DECIDED + 1], chosen[len(settled) :])
+            yield from map(
+                _applied, window[len(settled) : DECIDED + 1], chosen[len(settled) :], strict=False
+            )
             window, settled = window[DECIDED:], [chosen[DECIDED]]
-    yield from map(_applied, window[len(settled) :], _solve(window, settled)[len(settled) :])
+    chosen = _solve(window, settled)
+    yield from map(_applied, window[len(settled) :], chosen[len(settled) :], strict=True)
 
 
 def _presence(cells: Regions, candidates: Candidates) -> sparse.csr_array:

@@ -49,7 +49,7 @@ class Patches:
     def size(self) -> int:
         return self.settings.patch or 128
 
-    def widened(self) -> "Patches":
+    def widened(self) -> Patches:
         """Fewer and wider ones, to finish on.
 
         HRNet's coarse branches see a small patch's edge from everywhere in it. A network that
@@ -61,7 +61,7 @@ class Patches:
         settings = {"patch": size, "batch": min(count, self.settings.batch)}
         return replace(self, settings=self.settings.model_copy(update=settings), own_sizes=())
 
-    def _of_one_size(self, rng: np.random.Generator) -> "Patches":
+    def _of_one_size(self, rng: np.random.Generator) -> Patches:
         size = int(rng.choice(self.own_sizes, p=np.divide(self.shares, sum(self.shares))))
         alike = [own == size for own in self.own_sizes]
         sets, shares = [*compress(self.sets, alike)], [*compress(self.shares, alike)]

@@ -24,7 +24,7 @@ class Surveyed:
     columns: np.ndarray
 
     @classmethod
-    def of(cls, frame: AnnotatedFrame) -> "Surveyed":
+    def of(cls, frame: AnnotatedFrame) -> Surveyed:
         sample = frame.read()
         cells = Regions.of(merged_cells(sample.annotation))
         reach = np.zeros(len(cells))

@@ -44,7 +44,7 @@ class Patch(NamedTuple):
     inward_y: Tensor
 
     @classmethod
-    def of_zeros(cls, *shape: int) -> "Patch":
+    def of_zeros(cls, *shape: int) -> Patch:
         return cls(*torch.zeros(len(cls._fields), *shape))
 
 

@@ -65,7 +65,10 @@ def fit(stills: Path, data: Path, simulated: Path) -> None:
 
     start = np.ones(signs.shape[1] + 1)
     bias, *weights = minimize(cross_entropy, start, bounds=[(0, None)] * len(start)).x
-    print(f"{len(f1)} runs: bias {bias:.2f},", *map("{} {:.2f},".format, OUTLINE_SIGNS, weights))
+    print(
+        f"{len(f1)} runs: bias {bias:.2f},",
+        *map("{} {:.2f},".format, OUTLINE_SIGNS, weights, strict=True),
+    )
     trust = expit(bias - signs @ weights)
     print(
         "trust in 90, 95, 100% of bad runs is under",
@@ -74,7 +77,7 @@ def fit(stills: Path, data: Path, simulated: Path) -> None:
     print("in 90, 95, 100% of good runs over", np.quantile(trust[f1 > GOOD_F1], [0.1, 0.05, 0]))
     errors, signs = _columns([*movie_runs(0, 150)], LINEAGE_SIGNS)
     weights = lsq_linear(signs, errors, bounds=(0, 4)).x  # no event spoils more links than that
-    print(*map("{} {:.2f},".format, LINEAGE_SIGNS, weights))
+    print(*map("{} {:.2f},".format, LINEAGE_SIGNS, weights, strict=True))
 
 
 def _columns(found: list[tuple[float, Verdict]], names: dict) -> tuple[np.ndarray, np.ndarray]:

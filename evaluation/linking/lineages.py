@@ -72,7 +72,7 @@ def links_of(command: list, movie: Movie) -> tuple[np.ndarray, np.ndarray, np.nd
         timed(*(word.format(masks=given) for word in map(str, command)), Path(scratch, "result"))
         result = ctc.load(Path(scratch, "result"))
         found = map(Regions.of, result.open_masks())
-        matching = Matching.of([*map(match_frame, range(len(masks)), masks, found)])
+        matching = Matching.of([*map(match_frame, range(len(masks)), masks, found, strict=True)])
     own, true_cell = matching.partner, np.argsort(matching.partner)
     linked_to = take_or(true_cell, matching.result.previous(result.lineage)[own], -1)
     return matching.truth.previous(lineage), linked_to, result.tracking.confidence[own]

@@ -120,6 +120,6 @@ def review(result: Path, truth: Path) -> tuple[list, list]:
 if __name__ == "__main__":
     paths = [*map(Path, sys.argv[1:])]
     header = ["dataset", "links", "errors", *(f"{100 * s:g}%" for s in SHARES), "s an edit"]
-    mended, calibrations = zip(*map(review, paths[::2], paths[1::2]), strict=True)
+    mended, calibrations = zip(*map(review, paths[::2], paths[1::2], strict=True), strict=True)
     print(Table(header, [*mended]).markdown(), end="\n\n")
     print(Table(CONFIDENCE_HEADER, [*calibrations]).markdown())

@@ -1,14 +1,15 @@
 """Files of each format, written by its makers' library or from its specification."""
 
+import shutil
 import struct
 import sys
+from pathlib import Path
 from types import SimpleNamespace as Facts
 
 import numpy as np
 import pytest
 import tifffile
 import zarr
-from pylibCZIrw import czi
 
 import ctc
 from ctc import InputError
@@ -16,15 +17,13 @@ from ctc.frames.opening import open_movie
 from tests.cases import discs
 
 # Positions, frames, channels, slices, y and x.
-DATA = np.random.default_rng(0).integers(0, 999, (2, 3, 2, 4, 12, 16)).astype(np.uint16)
+DATA = (np.arange(9216) * 7 % 997).reshape(2, 3, 2, 4, 12, 16).astype(np.uint16)
 CHANNELS = ["Red", "Green"]
+CZI = Path(__file__).with_name("czi")  # DATA, as Zeiss's pylibCZIrw 6.1 writes it
 
 
 def save_czi(path, _):
-    with czi.create_czi(str(path)) as file:
-        for p, t, c, z in np.ndindex(DATA.shape[:4]):
-            file.write(DATA[p, t, c, z], (100 * p, 0), {"T": t, "C": c, "Z": z}, scene=p)
-        file.write_metadata("", dict(enumerate(CHANNELS)), scale_x=5e-7, scale_y=5e-7, scale_z=2e-6)
+    shutil.copy(CZI / "scenes.czi", path)
 
 
 def save_lif(path, _):
@@ -128,10 +127,16 @@ def test_a_damaged_file_and_a_missing_reader(tmp_path, monkeypatch, suffix):
     (path := tmp_path / f"a.{suffix}").write_bytes(b"x" * 999)
     with pytest.raises(InputError, match="not a readable image"):
         open_movie(path)
-    if module := {"nd2": "nd2", "czi": "pylibCZIrw.czi"}.get(suffix):
-        monkeypatch.setitem(sys.modules, module, None)
+    if suffix == "nd2":
+        monkeypatch.setitem(sys.modules, "nd2", None)
         with pytest.raises(InputError, match=r'pip install "\.\[formats\]"'):
             open_movie(path)
+
+
+def test_a_czi_in_colour_and_tiles_whose_frames_count_from_five():
+    for index, colour in enumerate(["red", "green", "blue"]):
+        movie = open_movie(CZI / "colour-tiles.czi", colour)
+        assert np.array_equal([*movie], DATA[0, :, 0, index])
 
 
 def test_other_zarr_folders_and_axes_are_refused(tmp_path):

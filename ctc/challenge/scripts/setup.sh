@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the entry scripts need into .venv, with Python 3.11 or later.
+# Installs what the entry scripts need into .venv, with Python 3.14.
 # `./setup.sh gpu` adds torch, which the scripts then use if there is a GPU.
 set -euo pipefail
 CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")"

@@ -45,7 +45,7 @@ class Original:
     border: int
 
     @classmethod
-    def of(cls, result: Result, masks: Spool) -> "Original":
+    def of(cls, result: Result, masks: Spool) -> Original:
         """`result` was read from its folder, and so is in the order of frames and labels."""
         tracking, movie = result.tracking, result.open_masks()
         cells = np.zeros(len(tracking.frame), cell_type(len(movie.shape)))
@@ -61,7 +61,7 @@ class Original:
         return cls(cells, masks, result.calibration, result.border)
 
     @classmethod
-    def stored(cls, folder: Path, result: Result, masks: Spool) -> "Original":
+    def stored(cls, folder: Path, result: Result, masks: Spool) -> Original:
         movie = result.open_masks()
         with np.load(folder / ORIGINAL) as file:
             cells = file["cells"]

@@ -39,7 +39,7 @@ def around_a_click(
     """The marker floods up to the image's steepest edges. Without one, it gets a typical disc."""
     reach = np.ceil(FURTHEST * size / voxel).astype(int) + 1
     corner = np.maximum(click - reach, 0)
-    box = tuple(map(slice, corner, np.minimum(click + reach + 1, canvas.shape)))
+    box = tuple(map(slice, corner, np.minimum(click + reach + 1, canvas.shape), strict=True))
     offsets = np.moveaxis(np.indices(canvas[box].shape), 0, -1) + corner - click
     distance, is_free = np.linalg.norm(offsets * voxel, axis=-1) / size, canvas[box] == 0
     inside = distance < 0.5

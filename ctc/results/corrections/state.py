@@ -35,7 +35,7 @@ class State:
     rules: list[Rule] = field(default_factory=list)
     checked: set[int] = field(default_factory=set)  # frames
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         return State(
             self.original, self.cells.copy(), {**self.redrawn}, [*self.rules], {*self.checked}
         )
