@@ -71,7 +71,7 @@ class Regions:
     @cached_property
     def corners(self) -> np.ndarray:
         """The coordinates of each run's first pixel."""
-        axes, rest = [], self.start
+        axes, rest = list[np.ndarray](), self.start
         for size in reversed(self.shape[1:]):
             outer = rest // size
             axes.insert(0, rest - outer * size)
@@ -210,7 +210,8 @@ def overlaps(first: Regions, second: Regions) -> Overlaps:
     pair = keys // room
     begins = np.flatnonzero(np.diff(pair, prepend=-1) > 0)
     pixels = np.add.reduceat(keys - pair * room, begins, dtype=float)
-    return Overlaps(*np.divmod(pair[begins], len(second)), pixels)
+    of_first, of_second = np.divmod(pair[begins], len(second))
+    return Overlaps(of_first, of_second, pixels)
 
 
 def _meeting_runs(first: Regions, second: Regions) -> tuple[np.ndarray, np.ndarray]:

@@ -35,11 +35,12 @@ class UNet(nn.Module):
     def __init__(self, streams: int) -> None:
         super().__init__()
         half, quarter, eighth, sixteenth, _ = WIDTHS
-        self.down = nn.ModuleList(
+        stages = [
             nn.Sequential(_plain(finer, width, stride=2), *(_Residual(width) for _ in range(count)))
             for (finer, width), count in zip(pairwise((1, *WIDTHS)), BLOCKS, strict=True)
-        )
-        self.down[1].append(_plain(quarter, quarter))
+        ]
+        stages[1].append(_plain(quarter, quarter))
+        self.down = nn.ModuleList(stages)
         self.narrow = nn.ModuleList(
             nn.Sequential(*_convolution(width, finer, 1)) for width, finer in pairwise(WIDTHS[::-1])
         )

@@ -13,10 +13,10 @@ HALO = 5  # pixels across which its surroundings fade out
 def crowded(patch: Patch, donor: Patch) -> Patch:
     """`patch` with those of the donor's cells that fit in."""
     own, taken = patch.mask.numpy() > 0.5, (patch.mask > 0.5) | (patch.weight < 0.5)
-    clumps, count = ndimage.label(donor.mask.numpy() > 0.5)
+    clumps, _ = ndimage.label(donor.mask.numpy() > 0.5)
     blocked = taken | (donor.weight < 0.5)
-    hidden = np.asarray(ndimage.mean(blocked.numpy(), clumps, np.arange(count + 1)))
-    pasted = (hidden < MAX_HIDDEN)[clumps] & (clumps > 0) & ~own
+    hidden = np.bincount(clumps.ravel(), blocked.numpy().ravel())
+    pasted = (hidden < MAX_HIDDEN * np.bincount(clumps.ravel()))[clumps] & (clumps > 0) & ~own
     if not pasted.any():
         return patch
     to_pasted, to_own = (ndimage.distance_transform_edt(~cells) for cells in (pasted, own))

@@ -23,11 +23,10 @@ def relink(state: State, displaced: Iterable[int], freed: Iterable[int]) -> None
     cells = state.cells
     settled = [rule.target for rule in state.rules if rule.edit.action in ("link", "new")]
     displaced, freed = (
-        np.array([c for c in {*each} - {NONE} if cells["kept"][c]], int)
+        np.array(sorted(c for c in {*each} - {NONE} if cells["kept"][c]), int)
         for each in (displaced, freed)
     )
     displaced = np.setdiff1d(displaced, settled)
-    freed.sort()
     near = _within_reach(state, displaced, -1)
     # A displaced cell may take a doubtful link's source, whose cell then needs another.
     is_sure = cells["confidence"] >= DOUBTFUL
@@ -43,7 +42,7 @@ def relink(state: State, displaced: Iterable[int], freed: Iterable[int]) -> None
 
     costs = link_costs(state, sources, targets)
     is_present = cells["previous"][targets, None] == sources
-    is_other = np.arange(len(targets)) >= len(displaced)
+    is_other = np.isin(targets, others)
     costs[is_other[:, None] & ~np.isin(sources, freed)] = IMPOSSIBLE
     sureness = np.nan_to_num(logit(np.clip(cells["confidence"][targets], 0.5, 0.99))) * is_other
     costs[costs > FAR] = IMPOSSIBLE
