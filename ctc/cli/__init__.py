@@ -1,6 +1,5 @@
 """The `ctc` command. Commands only call the public API, which they load when they run."""
 
-import atexit
 import gc
 import io
 import logging
@@ -60,7 +59,6 @@ for command in (
 def main(arguments: list[str] | None = None) -> None:
     # The libraries' objects last to the end, so searching them for garbage only takes time.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("ctc").setLevel(logging.INFO)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # our own error names the file
