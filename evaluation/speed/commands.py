@@ -1,83 +1,105 @@
 """Times each command as a process, and as a call from a Python that has its libraries loaded.
 
-python -m evaluation.speed.commands DATASET/02...
+python -m evaluation.speed.commands
 
-The first sequence is also cut to ten frames. Training is timed on that dataset's 01.
+The movies are simulated. Training is given three seconds, so the rest of its time is overhead.
 """
 
 import shutil
+import subprocess
 import sys
 import tempfile
+import time
 import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import ctc
-from ctc.lineage import Lineage
-from ctc.results.track_table import read_tracks
-from ctc.results.writing import write_tracks
+from ctc.results.truth import write_sequence
 from ctc.table import Table
-from evaluation.speed.clips import clip
 from evaluation.speed.timing import CTC, timed
 
-SHORT = 10
+MOVIES = {"tiny": (3, 96, 4), "usual": (30, 512, 100), "ten times": (300, 512, 100)}
+DATASET = "Fluo-N2DH-SIM+"  # it has the general model, and `package` takes it
 
 
-def short_clip(sequence: Path, parent: Path) -> Path:
-    short, truth = clip(sequence, SHORT, parent), Path(f"{sequence}_GT", "TRA")
-    (own := Path(f"{short}_GT", "TRA")).mkdir(parents=True)
-    for t in range(SHORT):
-        shutil.copy(truth / f"man_track{t:03}.tif", own)
-    tracks = [t for t in read_tracks(truth / "man_track.txt")[0] if t.begin < SHORT]
-    cut = Lineage(track._replace(end=min(track.end, SHORT - 1)) for track in tracks)
-    write_tracks(own / "man_track.txt", cut)
-    return short
+def write_movie(sequence: Path, frames: int, side: int, cells: int) -> Path:
+    """Gives a table with one edit."""
+    movie = ctc.simulate(frames, (side, side), cells, cycle=max(3 * frames, 50))
+    write_sequence(movie, sequence)
+    y, x = ctc.link(movie.masks[:1]).tracking.centre[0].round().astype(int)
+    (edits := sequence.with_name("edits.csv")).write_text(f"action,frame,y,x\ndelete,0,{y},{x}\n")
+    return edits
 
 
-def commands(sequence: Path, scratch: Path) -> list[str]:
-    out, linked, truth = scratch / "result", scratch / "linked", f"{sequence}_GT"
-    pairs = [
-        (
-            ["run", sequence, "-o", out, "--overwrite"],
-            lambda: ctc.run(sequence, out, overwrite=True),
+def commands(sequence: Path, edits: Path) -> dict[str, tuple[list, Callable[[], object]]]:
+    """Each writes to `new`, which is cleared before each is timed."""
+    result, new = Path(f"{sequence}_RES"), sequence.parents[1] / "new"
+    training = ["--only", "network", "--minutes", "0.05"]
+    return {
+        "run": ([sequence, "--overwrite"], lambda: ctc.run(sequence, overwrite=True)),
+        "link": ([result, "-o", new], lambda: ctc.link(result, new)),
+        "evaluate": ([result], lambda: ctc.score(result)),
+        "validate": ([result], lambda: ctc.validate(result)),
+        "report": ([result], lambda: ctc.write_report(result)),
+        "export": ([result, "-o", new / "a.csv"], lambda: ctc.write_export(result, new / "a.csv")),
+        "package": (
+            [result, "-o", new / "a.zip"],
+            lambda: ctc.package(result, output=new / "a.zip"),
         ),
-        (["link", out, "-o", linked, "--overwrite"], lambda: ctc.link(out, linked, overwrite=True)),
-        (["evaluate", out, "--gt", truth], lambda: ctc.score(out, truth)),
-        (["validate", out], lambda: ctc.validate(out)),
-        (["report", out], lambda: ctc.write_report(out)),
-        (
-            ["export", out, "-o", scratch / "a.csv", "--overwrite"],
-            lambda: ctc.write_export(out, scratch / "a.csv", overwrite=True),
+        "correct": ([new, edits], lambda: ctc.correct(new, edits)),
+        "train": (
+            [sequence.parent, "-o", new, *training],
+            lambda: ctc.train_model(sequence.parent, new, only="network", minutes=0.05),
         ),
-    ]
-    return [
-        f"{timed(*CTC, *words).seconds:.2f} / {timeit.timeit(call, number=1):.2f}"
-        for words, call in pairs
-    ]
+    }
 
 
-def training_step(dataset: Path, scratch: Path) -> str:
-    import torch
+def until_review_is_served(result: Path) -> float:
+    start = time.perf_counter()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*CTC, "review", result, "--no-browser"], **pipes) as server:
+        server.stdout.readline()
+        server.terminate()
+        return time.perf_counter() - start
 
-    options = ["--sequences", "01", "--only", "network", "--minutes", "0.03"]
-    timed(*CTC, "train", dataset, "-o", scratch / "cli", *options)
-    ctc.train_model(dataset, scratch / "api", sequences=["01"], only="network", minutes=0.03)
-    states = [torch.load(scratch / way / "checkpoint.pt") for way in ("cli", "api")]
-    return " / ".join(f"{state['seconds'] / len(state['losses']):.2f}" for state in states)
 
-
-def main(sequences: list[Path]) -> None:
+def times(size: tuple[int, int, int]) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as scratch:
-        short = short_clip(sequences[0], Path(scratch))
-        commands(short, Path(scratch))  # loads the libraries
-        rows = [[f"{SHORT} frames", *commands(short, Path(scratch)), None]]
-    for sequence in sequences:
-        with tempfile.TemporaryDirectory() as scratch:
-            step = training_step(sequence.parent, Path(scratch))
-            rows.append([sequence.parent.name, *commands(sequence, Path(scratch)), step])
-    header = ["s, CLI / API", "run", "link", "evaluate", "validate", "report", "export"]
-    print(Table([*header, "a training step"], rows).markdown())
-    print(f"`ctc --help`: {timed(*CTC, '--help', repeats=5).seconds:.2f} s")
+        sequence, new = Path(scratch, DATASET, "01"), Path(scratch, "new")
+        result, found = Path(f"{sequence}_RES"), {}
+
+        def prepare(name: str) -> None:
+            shutil.rmtree(new, ignore_errors=True)
+            if name == "correct":
+                shutil.copytree(result, new)
+
+        for name, (words, call) in commands(sequence, write_movie(sequence, *size)).items():
+            prepare(name)
+            as_process = timed(*CTC, name, *words).seconds
+            prepare(name)
+            found[name] = f"{as_process:.1f} / {timeit.timeit(call, number=1):.2f}"
+        return found | {"review": f"{until_review_is_served(result):.1f}"}
+
+
+def start_up() -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_movie(sequence := Path(scratch, "01"), *MOVIES["tiny"])
+        link = "link", f"{sequence}_GT/SEG", "-o", Path(scratch, "linked"), "--overwrite"
+        ours = timed(*CTC, *link, repeats=7).seconds
+    imports = timed(sys.executable, "-c", "import numpy, tifffile, scipy.spatial", repeats=7)
+    return f"`ctc link` on the tiny movie: {ours / imports.seconds:.2f} times the imports"
+
+
+def main() -> None:
+    times(MOVIES["tiny"])  # loads the libraries
+    columns = [times(size) for size in MOVIES.values()]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    print(Table(["s, command / Python", *MOVIES], rows).markdown())
+    print(start_up())
+    for name in "--help", "leaderboard", "demo":
+        print(f"`ctc {name}`: {timed(*CTC, name).seconds:.1f} s")
 
 
 if __name__ == "__main__":
-    main([Path(argument) for argument in sys.argv[1:]])
+    main()
