@@ -1,4 +1,4 @@
-"""DMNet in 8-bit integers, which a CPU runs about twice as fast as floats.
+"""DMNet in 8-bit integers, which a CPU runs faster than floats.
 
 A byte `b` in a layer's channel `c` stands for `(b - zero) * step[c]`. The steps come from the
 ranges that training measured. After a ReLU the zero is 0, so that clipping does the ReLU's work.
