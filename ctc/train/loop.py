@@ -41,6 +41,12 @@ def cosine_share(done: float) -> float:
     return min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
 
 
+def streams_of(network: nn.Module, z: Tensor, team: Team) -> Tensor:
+    """Of z-scores `(n, y, x)`."""
+    with mixed_precision(team.device):
+        return network(z[:, None].contiguous(memory_format=team.layout)).float().contiguous()
+
+
 def weights_with_ranges(network: DMNet, patches: Patches) -> bytes:
     """The layers' ranges are measured on the same patches each time."""
     if not network.runs_in_bytes:
@@ -108,18 +114,14 @@ class Training:
         # Batch norm is frozen for wide patches, of which a batch has too few.
         network.train(batch.patches.shape[-1] in (self.patches.size, *self.patches.own_sizes))
         loss = self._loss(network, batch)
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
-        self.optimiser.step(rate)
+        self.optimiser.descend(loss, rate)
         return loss.item()
 
     def _loss(self, network: nn.Module, batch: Batch) -> Tensor:
         device = self.team.device
         patches = Patch(*batch.patches.to(device).unbind(1))
-        with mixed_precision(device):
-            streams = network(patches.z[:, None].contiguous(memory_format=self.team.layout))
-        return total_loss(streams.float().contiguous(), patches, batch.on_scale.to(device))
+        streams = streams_of(network, patches.z, self.team)
+        return total_loss(streams, patches, batch.on_scale.to(device))
 
     def _check_is_finite(self) -> None:
         """Called before anything is saved. Kernels are stored at half precision."""

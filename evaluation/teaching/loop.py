@@ -3,19 +3,18 @@
 import time
 from collections.abc import Iterator
 
-import numpy as np
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ctc.segment.network import DMNet
 from ctc.segment.streams import INWARD_X, MARKER, MASK, SIZE
-from ctc.train.loop import cosine_share
+from ctc.train.loop import cosine_share, streams_of
 from ctc.train.losses import BETA, total_loss
 from ctc.train.optimiser import Optimiser
 from ctc.train.patches import Patches
 from ctc.train.targets import Patch
-from evaluation.teaching.lessons import TARGETS, lessons, streams_of
+from ctc.train.team import Team
+from evaluation.teaching.lessons import TARGETS, lessons
 
 
 def likeness_loss(streams: Tensor, taught: Tensor, on_scale: Tensor) -> Tensor:
@@ -30,23 +29,19 @@ def likeness_loss(streams: Tensor, taught: Tensor, on_scale: Tensor) -> Tensor:
 
 
 def teach(
-    student: DMNet, teacher: DMNet, narrow: Patches, wide: Patches, minutes: float, seed: int
-) -> Iterator[float]:
-    """Gives each step's loss against the annotation. It finishes on the `wide` patches."""
+    student: DMNet, teacher: DMNet, patches: Patches, team: Team, minutes: float, seed: int
+) -> Iterator[Tensor]:
+    """Gives each step's loss against the annotation. It finishes with batch norm frozen."""
     for network in student, teacher.eval():
-        network.to(memory_format=torch.channels_last)
-    settings, rng = narrow.settings, np.random.default_rng(seed)
+        network.to(team.device, memory_format=team.layout)
+    settings = patches.settings
     optimiser, start = Optimiser(student, settings), time.perf_counter()
-    for patches, until in (narrow, 1 - settings.finish), (wide, 1):
-        student.train(patches is narrow)  # a few wide ones are a poor sample for batch norm
-        batches = lessons(patches, teacher, rng)
-        while (done := (time.perf_counter() - start) / (60 * minutes)) < until:
-            layers, on_scale = next(batches)
-            own, taught = layers.split(TARGETS, dim=1)
-            streams = streams_of(student, own[:, :1])
-            loss = total_loss(streams, Patch(*own.unbind(1)), on_scale)
-            student.zero_grad()
-            (loss + likeness_loss(streams, taught, on_scale)).backward()
-            torch.nn.utils.clip_grad_norm_(student.parameters(), 10)
-            optimiser.step(settings.learning_rate * cosine_share(done))
-            yield loss.item()
+    for layers, on_scale in lessons(patches, teacher, team, seed):
+        if (done := (time.perf_counter() - start) / (60 * minutes)) >= 1:
+            return
+        own, taught = Patch(*layers[:, :TARGETS].unbind(1)), layers[:, TARGETS:]
+        streams = streams_of(student.train(done < 1 - settings.finish), own.z, team)
+        loss = total_loss(streams, own, on_scale)
+        rate = settings.learning_rate * cosine_share(done)
+        optimiser.descend(loss + likeness_loss(streams, taught, on_scale), rate)
+        yield loss.detach()

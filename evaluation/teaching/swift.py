@@ -1,4 +1,4 @@
-"""Makes `swift` weights that do what a slower model does.
+"""Makes `swift` weights that do what a slower model does. The batches are sized for a GPU.
 
 python -m evaluation.teaching.swift TEACHER WEIGHTS MINUTES SET... [--from WEIGHTS] [--seed N]
 
@@ -8,37 +8,34 @@ in the general pool. Of a challenge dataset only sequence 01 is used.
 
 import argparse
 import tempfile
-from dataclasses import replace
-from itertools import batched
 from pathlib import Path
 from statistics import fmean
 
-from ctc.parallel import stream_map
+import torch
+
+from ctc.atomic import write_file
 from ctc.recipe import find_recipe, read_recipe
 from ctc.segment.network import DMNet
 from ctc.train import derive
-from ctc.train.examples import Example, example_of
+from ctc.train.examples import Example, examples_of
 from ctc.train.loop import weights_with_ranges
 from ctc.train.patches import Patches
 from ctc.train.pool import DataOptions, read_pool
+from ctc.train.team import joined_team
 from evaluation.general.train import CHALLENGE, FIRST_STAGE, SIMULATED, STILLS
 from evaluation.teaching.loop import teach
 
 SHARES = STILLS | CHALLENGE | SIMULATED
-STEPS_BETWEEN_SAVES = 2000
-WIDE = {"patch": 224, "batch": 6}
-FRESH = {"patch": 128, "batch": 16, "learning_rate": 3e-3, "finish": 0.3}
-ONWARD = FRESH | {"learning_rate": 1e-3, "finish": 0.7}
+GENERAL = {"patch": 256, "batch": 96, "learning_rate": 3e-3, "finish": 0.05}
+ONE_DATASET = GENERAL | {"learning_rate": 1e-3, "finish": 0.2}
+STEPS_BETWEEN_REPORTS = 500
 
 
-def examples_of(folder: Path, model: Path, cache: Path) -> list[Example]:
+def prepared(folder: Path, model: Path, cache: Path) -> list[Example]:
     options = DataOptions(drawn="all", sequences=["01"], only="network")
     (own,) = read_pool([folder], model, {}, options, "cpu")
-    recipe = derive.with_sizes(own.recipe, own.training)
-    frames = {frame.digest: frame for frame in own.training}.values()
-    return [
-        *stream_map(lambda f: example_of(f, derive.factor_of(f, recipe), own.border, cache), frames)
-    ]
+    own.recipe = derive.with_sizes(own.recipe, own.training)
+    return examples_of(own, own.training, cache)
 
 
 def write_taught(
@@ -50,14 +47,18 @@ def write_taught(
     if start:
         student.load_weights(start)
     is_general = recipe.segment.resize is None
-    settings = FIRST_STAGE if is_general else recipe.train
-    settings = settings.model_copy(update=ONWARD if start else FRESH)
-    narrow = Patches([*sets.values()], [SHARES[name] for name in sets], settings, is_general)
-    wide = replace(narrow, settings=settings.model_copy(update=WIDE))
-    steps = teach(student, teacher, narrow, wide, minutes, seed)
-    for losses in batched(steps, STEPS_BETWEEN_SAVES, strict=False):
-        weights.write_bytes(weights_with_ranges(student, wide))
-        print(f"saved after {len(losses)} more steps, with a loss of {fmean(losses):.3f}")
+    settings, own = (FIRST_STAGE, GENERAL) if is_general else (recipe.train, ONE_DATASET)
+    shares = [SHARES[name] for name in sets]
+    patches = Patches([*sets.values()], shares, settings.model_copy(update=own), is_general)
+    torch.backends.cudnn.benchmark = True
+    with joined_team(None) as team:
+        losses = []
+        for step, loss in enumerate(teach(student, teacher, patches, team, minutes, seed), 1):
+            losses.append(loss)
+            if step % STEPS_BETWEEN_REPORTS == 0:
+                print(f"step {step}: loss {fmean(torch.stack(losses).tolist()):.3f}", flush=True)
+                losses = []
+    write_file(weights, weights_with_ranges(student, patches))
 
 
 if __name__ == "__main__":
@@ -69,6 +70,8 @@ if __name__ == "__main__":
     parser.add_argument("--from", type=Path, dest="start")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
+    if strangers := [each.name for each in given.sets if each.name not in SHARES]:
+        parser.error(f"{strangers[0]} has no share in the general pool")
     with tempfile.TemporaryDirectory() as cache:
-        sets = {each.name: examples_of(each, given.teacher, Path(cache)) for each in given.sets}
+        sets = {each.name: prepared(each, given.teacher, Path(cache)) for each in given.sets}
         write_taught(given.teacher, given.weights, given.minutes, sets, given.start, given.seed)

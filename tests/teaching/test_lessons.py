@@ -13,6 +13,6 @@ def test_vectors_still_point_to_the_middle_in_every_view(view):
     for x in VECTORS_X:
         layers[x], layers[x + 1] = -steps, -steps[:, None]
     layers[0, 0, 1] = 1
-    found = turned(layers.clone(), *view)
+    found = turned(layers[None].clone(), *view)[0]
     assert torch.equal(found[1:], layers[1:])
     assert torch.equal(found[0], layers[0]) == (view == (0, 0, 0))
