@@ -1,9 +1,7 @@
 """Saves decoding the frames again, when their cells are settled only after the whole movie."""
 
 import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -12,9 +10,6 @@ from ctc.frames.movie import Movie
 from ctc.parallel import stream_map
 from ctc.regions import Regions
 from ctc.track.detections import measured_pixels
-
-if TYPE_CHECKING:
-    from ctc.segment.segmenter import Segmenter
 
 MOST_BYTES = 100_000_000  # on disk; the frames after that are decoded again
 
@@ -29,16 +24,10 @@ class KeptPixels:
     def close(self) -> None:
         self._file.close()
 
-    def segment(self, segmenter: Segmenter) -> Iterator[tuple[Regions, Candidates]]:
-        decoded: dict[int, np.ndarray] = {}  # while the segmenter works on them
-
-        def read(t: int) -> np.ndarray:
-            decoded[t] = frame = self._movie[t]
-            return frame
-
-        offered = segmenter.with_candidates(replace(self._movie, read=read))
-        for t, (cells, candidates) in enumerate(offered):
-            frame = decoded.pop(t)
+    def keeping(
+        self, segmented: Iterable[tuple[Regions, Candidates, np.ndarray]]
+    ) -> Iterator[tuple[Regions, Candidates]]:
+        for t, (cells, candidates, frame) in enumerate(segmented):
             if t == len(self._types) and self._file.tell() + frame.nbytes < MOST_BYTES:
                 self._keep(frame, measured_pixels(cells, candidates.regions))
             yield cells, candidates

@@ -72,8 +72,8 @@ def labelled_cells(labels: Movie, images: Movie | None, record: Record) -> Cells
 
 def _segmented_and_selected(segmenter: Segmenter, movie: Movie, record: Record) -> Cells:
     with closing(KeptPixels(movie)) as pixels:
-        offered = progress(pixels.segment(segmenter), "segmenting", len(movie))
-        yield from _selected(offered, pixels.frames(), record)
+        segmented = progress(segmenter.with_candidates(movie), "segmenting", len(movie))
+        yield from _selected(pixels.keeping(segmented), pixels.frames(), record)
 
 
 def _selected(

@@ -56,14 +56,15 @@ class Segmenter:
 
         return stream_map(segment, range(len(frames)), frames[0].size, self.workers)
 
-    def with_candidates(self, frames: Frames) -> Iterator[tuple[Regions, Candidates]]:
-        """Each frame's cells, and what else they could be."""
+    def with_candidates(self, frames: Frames) -> Iterator[tuple[Regions, Candidates, np.ndarray]]:
+        """Each frame's cells, what else they could be, and the frame."""
         settings = self.settings
 
-        def segment(t: int) -> tuple[Regions, Candidates]:
-            logits = self.predictor(z := z_score(frames[t]), settings.resize or 1, settings.views)
+        def segment(t: int) -> tuple[Regions, Candidates, np.ndarray]:
+            z = z_score(frame := frames[t])
+            logits = self.predictor(z, settings.resize or 1, settings.views)
             cells = cells_in(logits, z, settings)
-            return cells, candidates_in(logits, z, cells, settings)
+            return cells, candidates_in(logits, z, cells, settings), frame
 
         return stream_map(segment, range(len(frames)), frames[0].size, self.workers)
 

@@ -29,9 +29,8 @@ def scores_of(sequence: Path, model: str | None, choices: dict) -> list[tuple[fl
         segmenter.fit_scale(movie)
     offered, scores = list(segmenter.with_candidates(movie)), []
     cached = {
-        # A run keeps the pixels of the frames that its segmenter reads.
-        "with_candidates": lambda _, frames: (own for own, _ in zip(offered, frames, strict=True)),
-        "__call__": lambda *_: ((cells, movie[t]) for t, (cells, _) in enumerate(offered)),
+        "with_candidates": lambda *_: iter(offered),
+        "__call__": lambda *_: ((cells, frame) for cells, _, frame in offered),
     }
     with (
         tempfile.TemporaryDirectory() as scratch,
