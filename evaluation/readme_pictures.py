@@ -37,7 +37,7 @@ def draw_kinds() -> None:
         axes.imshow(mark_boundaries(picture, ctc.run(frames).masks[-1], (1, 0.75, 0), mode="inner"))
         axes.set_title(title)
         axes.set_axis_off()
-    figure.savefig(DOCS / "kinds.jpg", dpi=100, pil_kwargs={"quality": 88})
+    figure.savefig(DOCS / "kinds.jpg", dpi=100, bbox_inches="tight", pil_kwargs={"quality": 88})
 
 
 def photograph_report() -> None:

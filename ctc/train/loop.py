@@ -70,8 +70,8 @@ class Training:
         self.held_out_losses: dict[int, float] = {}  # by step
         self.seconds = 0.0
 
-    def run(self, length: Length) -> Iterator[None]:
-        """Trains to the end, and yields whenever a checkpoint is due."""
+    def run(self, length: Length) -> Iterator[bool]:
+        """Trains to the end. Whenever a checkpoint is due, it yields whether that is the last."""
         shared, saved = self.team.shared(self.network), self.seconds
         # A GPU would wait for its patches, where a CPU has no core to spare.
         ahead = map if self.team.device.type == "cpu" else stream_map
@@ -92,10 +92,10 @@ class Training:
                     saved = self.seconds
                     self._check_is_finite()
                     self._note_held_out_loss()
-                    yield
+                    yield False
         self._check_is_finite()
         self._note_held_out_loss()
-        yield
+        yield True
 
     def _progress(self, length: Length) -> float:
         patches = len(self.losses) * self.settings.batch * self.team.size

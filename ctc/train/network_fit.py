@@ -55,14 +55,14 @@ class NetworkFit:
         in_the_way = checkpoint.exists() and not state
         training = self._training(state)
         before = [self._score_before(own) if self.team.leads else None for own in self.pool]
-        for _ in training.run(length):
+        for is_last in training.run(length):
             if not self.team.leads:
                 continue
             if in_the_way:
                 folder.set_aside(self.output, self.main)
                 in_the_way = False
             write_checkpoint(checkpoint, plan, training.state())
-            self._save(training)
+            self._save(training, is_last)
         if self.team.leads:
             shutil.rmtree(self.output / folder.EXAMPLES)
             log.info(f"{len(training.losses)} steps in {training.seconds / 60:.1f} minutes")
@@ -111,9 +111,10 @@ class NetworkFit:
             log.info(f"resuming after {training.seconds / 60:.1f} minutes of training")
         return training
 
-    def _save(self, training: Training) -> None:
-        curves = curves_png(training.losses, training.held_out_losses)
-        weights = weights_with_ranges(training.network, training.wide)
+    def _save(self, training: Training, is_last: bool) -> None:
+        """The ranges take seconds to measure, so an unfinished model runs in floats."""
+        curves, network = curves_png(training.losses, training.held_out_losses), training.network
+        weights = weights_with_ranges(network, training.wide) if is_last else network.weights_file()
         write_file(self.output / folder.NETWORK, weights)
         write_file(self.output / folder.CURVES, curves)
         folder.complete(self.output, self.recipes)
