@@ -70,7 +70,7 @@ class TrainSettings(_Settings):
 
 class Recipe(_Settings):
     version: Literal[1] = 1
-    network: Literal["swift", "lean", "sizing", "paper"] = "lean"
+    network: Literal["lean", "sizing", "paper"] = "lean"
     weights: Path | None = None
     segment: SegmentSettings = SegmentSettings()
     track: TrackSettings = TrackSettings()
@@ -79,7 +79,7 @@ class Recipe(_Settings):
     @property
     def reads_size(self) -> bool:
         """Whether the network says how large the cells are."""
-        return self.network in ("swift", "sizing")
+        return self.network == "sizing"
 
 
 def find_recipe(model: str | Path | None = None, dataset: str = "") -> Path:
@@ -111,8 +111,7 @@ def read_recipe(path: Path) -> Recipe:
     recipe = with_weights(recipe, *files)
     # Copies of the first release's recipes name the shipped weights as those of a `lean` network.
     if recipe.weights and _is_shipped(recipe.weights):
-        shipped = tomllib.loads((MODELS / f"{recipe.weights.stem}.toml").read_text("utf-8"))
-        return recipe.model_copy(update={"network": shipped["network"]})
+        return recipe.model_copy(update={"network": "sizing"})
     return recipe
 
 

@@ -1,30 +1,61 @@
-"""DMNet: a marker stream and a mask stream, from one trunk or two."""
+"""DMNet's marker and mask streams, on HRNet."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from safetensors.torch import save
+from segmentation_models_pytorch.decoders.unet.decoder import UnetDecoder
+from segmentation_models_pytorch.encoders import get_encoder
 from torch import Tensor, nn
 
-from ctc.segment import hrnet
-from ctc.segment.unet import UNet
 from ctc.segment.weights import RANGES, misfit, read_weights
 
 
-class Architecture(NamedTuple):
-    trunk: Callable[[int], nn.Module]
+@dataclass(frozen=True)
+class Architecture:
     streams: tuple[int, ...]  # how many each trunk gives
+    hrnet: str  # timm's name
+    options: dict[str, int]  # where it departs from timm's
+    decoder: tuple[int, int, int, int]
+    imagenet: str  # timm's name for a pretrained HRNet that is at least as wide and deep
 
 
 # Stored models name these, so an entry never changes: add another.
 ARCHITECTURES = {
-    "paper": Architecture(hrnet.WIDE, (1, 1)),
-    "lean": Architecture(hrnet.NARROW, (2,)),
-    "sizing": Architecture(hrnet.NARROW, (6,)),
-    "swift": Architecture(UNet, (6,)),
+    "paper": Architecture(
+        streams=(1, 1),
+        hrnet="hrnet_w32",
+        options={},
+        decoder=(256, 128, 64, 32),
+        imagenet="hrnet_w32.ms_in1k",
+    ),
+    "lean": Architecture(
+        streams=(2,),
+        hrnet="hrnet_w18_small",
+        options={"stem_width": 32},
+        decoder=(64, 48, 32, 16),
+        imagenet="hrnet_w18.ms_aug_in1k",
+    ),
 }
+ARCHITECTURES["sizing"] = replace(ARCHITECTURES["lean"], streams=(6,))
+
+
+class Trunk(nn.Sequential):
+    """HRNet, decoded to half size. Each pixel there predicts its four full-size ones."""
+
+    def __init__(self, architecture: Architecture, streams: int) -> None:
+        encoder = get_encoder(
+            f"tu-{architecture.hrnet}", in_channels=1, feature_location="", **architecture.options
+        )
+        widths = [*encoder.out_channels]
+        widths[1] = encoder.model.conv1.out_channels  # timm reports 64 whatever the stem's width
+        super().__init__(
+            encoder,
+            UnetDecoder(widths, architecture.decoder, n_blocks=4),
+            nn.Conv2d(architecture.decoder[-1], 4 * streams, 3, padding=1),
+            nn.PixelShuffle(2),
+        )
 
 
 def compressed(z: Tensor) -> Tensor:
@@ -37,9 +68,9 @@ class DMNet(nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name = name
-        trunk, streams = ARCHITECTURES[name]
-        self.trunks = nn.ModuleList(map(trunk, streams))
+        self.name, self.architecture = name, ARCHITECTURES[name]
+        streams = self.architecture.streams
+        self.trunks = nn.ModuleList(Trunk(self.architecture, count) for count in streams)
 
     def forward(self, z: Tensor) -> Tensor:
         x = compressed(z)

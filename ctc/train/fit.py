@@ -75,8 +75,6 @@ def train_model(
         recipes = _recipes(pool, derive.as_in_the_paper(read_recipe(find_recipe(model))))
         main = recipes[GENERAL]
         if only != "linker":
-            if (start, main.network) == ("imagenet", "swift"):  # only HRNet has such weights
-                recipes[GENERAL] = main.model_copy(update={"network": "sizing"})
             length = Length(minutes, epochs or main.train.epochs)
             NetworkFit(pool, recipes, output, start, seed, team).run(length)
         if team.leads and movies:

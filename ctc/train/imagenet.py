@@ -3,15 +3,12 @@
 import timm
 
 from ctc.errors import InputError
-from ctc.segment.hrnet import HRNet
-from ctc.segment.network import ARCHITECTURES, DMNet
+from ctc.segment.network import DMNet
 
 
 def load_imagenet(network: DMNet) -> None:
     """A narrower layer takes the leading channels of its namesake."""
-    trunk = ARCHITECTURES[network.name].trunk
-    assert isinstance(trunk, HRNet)
-    name = trunk.imagenet
+    name = network.architecture.imagenet
     try:
         source = timm.create_model(name, pretrained=True, in_chans=1).state_dict()
     except Exception as error:  # the hub's client has many

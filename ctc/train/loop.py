@@ -41,12 +41,6 @@ def cosine_share(done: float) -> float:
     return min(1, 0.05 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
 
 
-def streams_of(network: nn.Module, z: Tensor, team: Team) -> Tensor:
-    """Of z-scores `(n, y, x)`."""
-    with mixed_precision(team.device):
-        return network(z[:, None].contiguous(memory_format=team.layout)).float().contiguous()
-
-
 def weights_with_ranges(network: DMNet, patches: Patches) -> bytes:
     """The layers' ranges are measured on the same patches each time."""
     if not network.runs_in_bytes:
@@ -120,8 +114,9 @@ class Training:
     def _loss(self, network: nn.Module, batch: Batch) -> Tensor:
         device = self.team.device
         patches = Patch(*batch.patches.to(device).unbind(1))
-        streams = streams_of(network, patches.z, self.team)
-        return total_loss(streams, patches, batch.on_scale.to(device))
+        with mixed_precision(device):
+            streams = network(patches.z[:, None].contiguous(memory_format=self.team.layout))
+        return total_loss(streams.float().contiguous(), patches, batch.on_scale.to(device))
 
     def _check_is_finite(self) -> None:
         """Called before anything is saved. Kernels are stored at half precision."""

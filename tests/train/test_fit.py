@@ -177,13 +177,3 @@ def test_the_resize_factor_comes_from_the_outlines(train, sequence):
     shutil.rmtree(sequence.parent)
     write_sequence(ctc.simulate(2, (200, 200), 3, diameter=58), sequence)
     assert read_recipe(find_recipe(train())).segment.resize == pytest.approx(0.75, abs=0.1)
-
-
-def test_swift_has_no_imagenet_weights_and_so_gives_way_to_sizing(sequence, monkeypatch, tmp_path):
-    started = []
-    monkeypatch.setattr("ctc.train.network_fit.load_imagenet", started.append)
-    (recipe := tmp_path / "swift.toml").write_text('network = "swift"\ntrain.batch = 2')
-    options = {"model": recipe, "start": "imagenet", "only": "network", "minutes": 0.001}
-    model = ctc.train_model(sequence.parent, tmp_path / "model", **options)
-    assert read_recipe(model / "general.toml").network == "sizing"
-    assert [network.name for network in started] == ["sizing"]
