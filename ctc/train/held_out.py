@@ -8,6 +8,7 @@ import numpy as np
 from ctc.datasets import in_field
 from ctc.evaluate.detection import detection_accuracy
 from ctc.evaluate.instances import CellCounts
+from ctc.parallel import stream_map
 from ctc.recipe import Recipe, SegmentSettings
 from ctc.regions import Regions, jaccard_indices, overlaps
 from ctc.segment.scale import resize_for
@@ -82,9 +83,11 @@ class Trial:
 
     def best_thresholds(self, settings: SegmentSettings) -> dict[str, object]:
         """One after the other."""
+        pixels = max(plane.z.size for plane in self.planes)
         for key, values in CANDIDATES.items():
-            trials = [settings, *(settings.model_copy(update={key: value}) for value in values)]
-            scores = [self.scores(each) for each in trials]
+            others = (value for value in values if value != getattr(settings, key))
+            trials = [settings, *(settings.model_copy(update={key: value}) for value in others)]
+            scores = [*stream_map(self.scores, trials, pixels)]
             quality = np.array([self._quality(each) for each in scores])
             quality[0] += max(MIN_GAIN, 1 / max(scores[0].counts.true, 1))
             settings = trials[quality.argmax()]
