@@ -1,4 +1,4 @@
-"""Times `ctc link` on simulated masks, up to a million detections.
+"""Times `ctc link` on simulated masks, up to 1.6 million detections.
 
 python -m evaluation.speed.growth
 """

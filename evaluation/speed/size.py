@@ -5,7 +5,6 @@ python -m evaluation.speed.size Fluo-N2DL-HeLa/02
 
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +29,8 @@ def write_mosaic(sequence: Path, folder: Path) -> None:
 
 def main(sequence: Path) -> None:
     count, rows = len(open_movie(sequence)), []
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as other:
-        # Elsewhere, because a command's peak memory starts from that of its parent.
-        other.submit(write_mosaic, sequence, mosaic := Path(scratch, "mosaic")).result()
+    with tempfile.TemporaryDirectory() as scratch:
+        write_mosaic(sequence, mosaic := Path(scratch, "mosaic"))
         for movie in (*(clip(sequence, n, Path(scratch)) for n in (count, 10 * count)), mosaic):
             seconds, megabytes = timed(*CTC, "run", movie, "--device", "cpu")
             rows.append([open_movie(movie).extent, f"{seconds:.1f}", megabytes])
