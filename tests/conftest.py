@@ -1,10 +1,16 @@
 import logging
+import os
 
 import pytest
 
 import ctc
 from ctc.cli import main
 from ctc.results.truth import write_sequence
+
+
+def pytest_configure():
+    """The workers inherit this. They share the cores, so their libraries get a thread each."""
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")

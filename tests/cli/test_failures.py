@@ -89,7 +89,8 @@ def test_a_full_disk_is_named(cli, tmp_path, monkeypatch, full):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
-def test_a_folder_whose_name_is_not_utf_8(tmp_path, capfdbinary):
+def test_a_folder_whose_name_is_not_utf_8(tmp_path, capfdbinary, monkeypatch):
+    monkeypatch.setattr("ctc.progress.log.disabled", True)  # xdist cannot send such a log back
     folder = tmp_path / os.fsdecode(b"caf\xe9")
     images = save(folder / "01", map(photo, MASKS), "t{}.tif")
     result = ctc.link(save(folder / "masks", MASKS), images=images).folder
