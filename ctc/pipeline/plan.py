@@ -13,6 +13,7 @@ from ctc.progress import log
 from ctc.recipe import Recipe, find_recipe, read_recipe, with_settings
 from ctc.regions import voxel_size
 from ctc.results.record import Record, digest
+from ctc.shipped import MODELS
 from ctc.track.costs import SHIPPED_LINKER
 
 
@@ -74,7 +75,9 @@ def _calibration(choices: UserChoices, recipe: Recipe, movies: list[Movie]) -> C
 def _announce(source: Movie, record: Record) -> None:
     calibration = record.calibration
     channel = "" if record.channel is None else f", channel {record.channel}"
-    log.info(f"{source.name}: {source.extent}{channel}; {calibration}; recipe {record.model.stem}")
+    # A trained folder's recipe is also called `general`.
+    recipe = record.model.stem if record.model.parent == absolute(MODELS) else record.model
+    log.info(f"{source.name}: {source.extent}{channel}; {calibration}; recipe {recipe}")
     if len(source.shape) == 3:
         step = voxel_size(3, calibration.spacing)[0]
         doubt = "" if calibration.spacing else " (assumed; see --spacing)"

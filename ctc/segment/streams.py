@@ -3,8 +3,8 @@
 import numpy as np
 
 MARKER, MASK = 0, 1  # logits
-# Only `sizing` has these: by how many octaves the cell at a pixel is wider than
-# `KNOWN_DIAMETER`, and the logit that this is right to within `SIZE_TOLERANCE`.
+# Only `sizing` has these: by how many octaves the cell at a pixel is wider than `KNOWN_DIAMETER`,
+# and the logit that this is right to within `SIZE_TOLERANCE`.
 SIZE, SIZE_IS_RIGHT = 2, 3
 # And these: a unit vector toward the middle of the cell, which shortens near the middle.
 INWARD_X, INWARD_Y = 4, 5

@@ -60,6 +60,13 @@ def test_link_prints_its_estimates_and_takes_options(cli, sequence, tmp_path):
     assert "track.costs" in cli("link", masks, "--costs", "magic")[2]
 
 
+def test_only_a_shipped_recipe_goes_by_its_bare_name(cli, sequence, tmp_path):
+    (own := tmp_path / "general.toml").write_text("version = 1")
+    link = "link", f"{sequence}_GT/SEG", "-o", tmp_path / "linked", "--overwrite"
+    assert "recipe general\n" in cli(*link)[2]
+    assert f"recipe {own}\n" in cli(*link, "--model", own)[2]
+
+
 def test_train_takes_a_list_of_sequences(cli, sequence, tmp_path):
     assert (
         "has no 03_GT"

@@ -39,8 +39,10 @@ def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):
         patch.setattr(loop.Training, "_step", dies_half_way)
         train(epochs=2)
     assert len(torch.load(tmp_path / "model" / "checkpoint.pt")["losses"]) == 2
+    unfinished = load_file(tmp_path / "model" / "network.safetensors")
     resumed, expected = (load_file(f / "network.safetensors") for f in (train(epochs=2), whole))
     assert all(torch.equal(resumed[name], expected[name]) for name in expected)
+    assert {name.partition(".")[0] for name in resumed.keys() - unfinished.keys()} == {"ranges"}
 
     torch.save({"version": 3, "plan": "{}"}, tmp_path / "model" / "checkpoint.pt")
     with pytest.raises(InputError, match="a later release"):
