@@ -9,12 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from ctc.atomic import write_file
-from ctc.parallel import stream_map
-from ctc.progress import progress
 from ctc.regions import Regions
 from ctc.segment.resize import resize, scaled
-from ctc.train.derive import factor_of
-from ctc.train.pool import TrainingSet
 from ctc.train.survey import Surveyed
 from ctc.train.targets import CAREFUL_WEIGHT, SEAM, Targets, merged_cells, targets_of
 
@@ -38,17 +34,6 @@ class Example:
         levels = _levels(self.factor)
         index = np.abs(np.log(levels / factor)).argmin()
         return np.load(f"{self.stem}-{index}.npy", mmap_mode="r"), float(levels[index])
-
-
-def examples_of(own: TrainingSet, frames: list[Surveyed], cache: Path) -> list[Example]:
-    cache.mkdir(parents=True, exist_ok=True)
-
-    def prepare(frame: Surveyed) -> Example:
-        return example_of(frame, factor_of(frame, own.recipe), own.border, cache)
-
-    # Copies of one frame would be written to one file at once.
-    distinct = {(frame.digest, frame.frame.columns): frame for frame in frames}.values()
-    return list(progress(stream_map(prepare, distinct), f"preparing {own.name}", len(distinct)))
 
 
 def example_of(source: Surveyed, factor: float, border: int, cache: Path) -> Example:

@@ -108,7 +108,10 @@ class Training:
         # Batch norm is frozen for wide patches, of which a batch has too few.
         network.train(batch.patches.shape[-1] in (self.patches.size, *self.patches.own_sizes))
         loss = self._loss(network, batch)
-        self.optimiser.descend(loss, rate)
+        network.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
+        self.optimiser.step(rate)
         return loss.item()
 
     def _loss(self, network: nn.Module, batch: Batch) -> Tensor:

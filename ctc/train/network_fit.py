@@ -9,19 +9,21 @@ from typing import Literal
 import torch
 
 from ctc.atomic import write_file
-from ctc.progress import log
+from ctc.parallel import stream_map
+from ctc.progress import log, progress
 from ctc.recipe import GENERAL, Recipe, find_recipe, read_recipe
 from ctc.segment.network import DMNet
-from ctc.train import folder
+from ctc.train import derive, folder
 from ctc.train.checkpoint import state_to_resume, write_checkpoint
 from ctc.train.curves import curves_png
-from ctc.train.examples import examples_of
+from ctc.train.examples import Example, example_of
 from ctc.train.held_out import Scores, Trial
 from ctc.train.imagenet import load_imagenet
 from ctc.train.loop import Length, Training, weights_with_ranges
 from ctc.train.outcome import report_outcome
 from ctc.train.patches import Patches
 from ctc.train.pool import TrainingSet
+from ctc.train.survey import Surveyed
 from ctc.train.team import Team
 
 Start = Literal["model", "imagenet", "random"]
@@ -95,10 +97,10 @@ class NetworkFit:
             network.load_weights(self.starting_weights)
         if state is None and self.start == "imagenet":
             load_imagenet(network)
-        settings, cache = self.main.train, self.output / folder.EXAMPLES
+        settings = self.main.train
         with self.team.leader_first():
-            examples = [examples_of(own, own.training, cache) for own in self.pool]
-            held_out = [examples_of(own, own.held_out, cache) for own in self.pool if own.held_out]
+            examples = [self._examples(own, own.training) for own in self.pool]
+            held_out = [self._examples(own, own.held_out) for own in self.pool if own.held_out]
         teaches_size = self.main.reads_size and self.main.segment.resize is None
         patches = Patches(examples, [own.share for own in self.pool], settings, teaches_size)
         if self.main.network == "paper":
@@ -110,6 +112,16 @@ class NetworkFit:
             training.resume(state)
             log.info(f"resuming after {training.seconds / 60:.1f} minutes of training")
         return training
+
+    def _examples(self, own: TrainingSet, frames: list[Surveyed]) -> list[Example]:
+        (cache := self.output / folder.EXAMPLES).mkdir(parents=True, exist_ok=True)
+
+        def prepare(frame: Surveyed) -> Example:
+            return example_of(frame, derive.factor_of(frame, own.recipe), own.border, cache)
+
+        # Copies of one frame would be written to one file at once.
+        distinct = {(frame.digest, frame.frame.columns): frame for frame in frames}.values()
+        return list(progress(stream_map(prepare, distinct), f"preparing {own.name}", len(distinct)))
 
     def _save(self, training: Training, is_last: bool) -> None:
         """The ranges take seconds to measure, so an unfinished model runs in floats."""

@@ -9,7 +9,6 @@ from ctc.recipe import TrainSettings
 
 MIN_SIDE = 16  # a thinner matrix is the first or the last layer
 MOMENTUM = 0.95
-LONGEST_GRADIENT = 10
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -27,7 +26,7 @@ class Optimiser:
     """
 
     def __init__(self, network: nn.Module, settings: TrainSettings) -> None:
-        self.network, self.decay = network, settings.weight_decay
+        self.decay = settings.weight_decay
         alike: dict[torch.Size, list[Tensor]] = defaultdict(list)
         kernels: list[Tensor] = []
         vectors: list[Tensor] = []
@@ -41,14 +40,8 @@ class Optimiser:
         groups: list[dict] = [{"params": kernels}, {"params": vectors, "weight_decay": 0.0}]
         self.adam = torch.optim.AdamW(groups, weight_decay=self.decay, fused=True)
 
-    def descend(self, loss: Tensor, rate: float) -> None:
-        self.network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), LONGEST_GRADIENT)
-        self._step(rate)
-
     @torch.no_grad()
-    def _step(self, rate: float) -> None:
+    def step(self, rate: float) -> None:
         for group in self.adam.param_groups:
             group["lr"] = rate
         self.adam.step()
