@@ -1,4 +1,5 @@
 import errno
+import logging
 import os
 import subprocess
 import sys
@@ -90,7 +91,8 @@ def test_a_full_disk_is_named(cli, tmp_path, monkeypatch, full):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
 def test_a_folder_whose_name_is_not_utf_8(tmp_path, capfdbinary, monkeypatch):
-    monkeypatch.setattr("ctc.progress.log.disabled", True)  # xdist cannot send such a log back
+    # Without pytest's own handlers, as xdist cannot send such a log back.
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
     folder = tmp_path / os.fsdecode(b"caf\xe9")
     images = save(folder / "01", map(photo, MASKS), "t{}.tif")
     result = ctc.link(save(folder / "masks", MASKS), images=images).folder
